@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -27,9 +28,9 @@ Notation = Mapping[str, Any] | Source | None
 
 
 def load(source: Source, constants: Mapping[str, Any] | None = None, notation: Notation = None) -> Model:
-    """A model from a file, or a built-in by its name. `notation` is a course's file, or its keys."""
+    """A model from a file, a built-in by its name, or laws such as `x ~ Gamma(a, b)`. `notation` is a course's file, or its keys."""
     keys = model_keys(source)
-    with located(source):
+    with nullcontext() if keys.get("laws") == source else located(source):
         model = Model(**with_settings(keys, constants or {}, notation))
     model._pinned, model._name = frozenset(constants or ()), os.fspath(source)
     return model
@@ -85,6 +86,8 @@ def check(
 
     def named_in_text(name: str) -> "Subject":
         """The text is not trusted, so a file that it names must be in its own folder."""
+        if catalog.is_laws(name):
+            return _as_model(name, notation)._subject(seed)
         if not catalog.is_path(name):
             catalog.text(name)
             return _as_model(name, notation)._subject(seed)

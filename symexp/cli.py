@@ -11,6 +11,7 @@ from importlib import import_module
 
 from symexp.errors import SymexpError
 
+MODEL = "a model file, a built-in's name, or laws such as 'x ~ Gamma(a, b)', with ; between them"
 EPILOG = "Exit status: 0 all is well, 1 something is wrong, 2 the input cannot be used, 3 something is unchecked."
 
 
@@ -23,7 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, models: str = "", json: bool = False) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary.capitalize() + ".", epilog=EPILOG)
         if models:
-            sub.add_argument("models", nargs=models, metavar="MODEL", help="a model file, or a built-in's name")
+            sub.add_argument("models", nargs=models, metavar="MODEL", help=MODEL)
         if json:
             sub.add_argument("--json", action="store_true", help="print the results as JSON")
         if name != "models":
@@ -59,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
 
     check = command("check", "mark each step of a derivation", json=True)
     check.add_argument("file", metavar="FILE", help="a .tex, .md, .ipynb or .txt file, or - for standard input")
-    check.add_argument("--model", help="a model file, or a built-in's name")
+    check.add_argument("--model", help=MODEL)
     check.add_argument("--macros", metavar="FILE", help="a course's macros")
     check.add_argument("--assignment", metavar="FILE", help="give the marks that this assignment would")
     check.add_argument("-o", "--output", metavar="FILE", help="also write a report, such as report.html or .pdf")
@@ -96,6 +97,14 @@ def _add_model_options(parser: argparse.ArgumentParser, inline: bool) -> None:
             )
         group.add_argument("--stat", action="append", metavar="FORMULA", help='a statistic: "x^2", or "w[i] = y*x[i]"')
         group.add_argument("--base", action="append", metavar="FORMULA", help="the base measure, or a factor of it")
+        group.add_argument("--density", metavar="FORMULA", help="a density, in place of --stat and --base")
+        group.add_argument(
+            "--parameter",
+            dest="parameters",
+            action="append",
+            metavar='"NAME in DOMAIN"',
+            help="a parameter of a density or a law",
+        )
         group.add_argument("--set", action="append", default=[], metavar="NAME=NUMBER", help="give a constant a value")
     group.add_argument("--notation", metavar="FILE", help="a course's notation file")
     group.add_argument("--seed", type=int, default=0, help="pick other random instances")

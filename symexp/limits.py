@@ -21,6 +21,7 @@ SUBMISSION_STEPS = 1_000
 VARIABLES = 200
 PARAMETERS = 5_000_000
 ARRAY_ENTRIES = 1_000_000
+CASES = 200  # That a density is taken apart into
 
 # Exact inference: the terms of the unrolled exponent, and the joint states held at once
 TERMS = 2_000_000

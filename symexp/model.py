@@ -38,8 +38,11 @@ class Model(Shown):
     >>> Model(observed={"x": "naturals"}, statistics=["x"], base="1/x!").log_partition()
     exp(theta_1)
 
-    The keys are `title`, `observed`, `conditioned`, `hidden`, `statistics`, `base`, `constants` and `notation`,
-    or `density` and `parameters` in place of `statistics` and `base`. Formulas are text or SymPy expressions.
+    >>> Model(laws=["x ~ Gamma(a, b)"]).natural_parameters
+    {'theta_1': a - 1, 'theta_2': -b}
+
+    The keys are `title`, `observed`, `conditioned`, `hidden`, `statistics`, `base`, `constants` and `notation`, or
+    `laws` or `density`, with `parameters`, in place of `statistics` and `base`. Formulas are text or SymPy expressions.
     """
 
     def __init__(self, **keys: Any) -> None:
@@ -73,7 +76,7 @@ class Model(Shown):
 
     @property
     def natural_parameters(self) -> dict[str, Any]:
-        """For a model given by its density, each natural parameter in terms of the usual ones."""
+        """For a model given by its laws or its density, each natural parameter in terms of the usual ones."""
         natural = self._family.density.natural if self._family.density else {}
         return {name: self._expression(formula) for name, formula in natural.items()}
 
@@ -153,14 +156,14 @@ class Model(Shown):
 
         engine, held, point = self._engine, self._held(clamped), Point(self._sizes, values)
         needed = self._figure.moments.forms.log_partition(held).node.free
-        return log_partition_at(engine, held, point.theta(), point.row(held, needed))
+        return log_partition_at(engine, held, point.theta().ravel(), point.row(held, needed))
 
     def log_probability(self, parameters: Mapping[str, Any], data: Any) -> Any:
         """For each row of the data, the log probability of what is observed, given what is conditioned on."""
-        from symexp.inference.points import Point
+        from symexp.inference.points import Point, sizes_given
 
-        model, rows, _ = self._read(data, self._family.recorded)
-        return model._engine.log_probability(Point(model._sizes, parameters).theta(), rows)
+        model, rows, _ = self._resized(sizes_given(self._family, parameters))._read(data, self._family.recorded)
+        return model._engine.log_probability(Point(model._sizes, parameters).theta(rows), rows)
 
     def sample(
         self, parameters: Mapping[str, Any], n: int | None = None, seed: int = 0, conditioned: Any = None
@@ -179,7 +182,8 @@ class Model(Shown):
         count = len(given) if n is None else n
         if not isinstance(count, int | np.integer) or count < 1 or len(given) not in (1, count):
             raise SymexpError(f"n must be a positive whole number, and match the {len(given)} conditioned row(s).")
-        drawn = sample(engine, point.theta(), Rows(given[np.arange(count) % len(given)].columns, np.ones(count)), seed)
+        given = Rows(given[np.arange(count) % len(given)].columns, np.ones(count))
+        drawn = sample(engine, point.theta(given), given, seed)
         whole = [v.name for v in family.variables if not is_continuous(v.domain) and np.all(drawn[v.name] % 1 == 0)]
         return {name: values.astype(int) if name in whole else values for name, values in drawn.items()}
 
@@ -198,7 +202,7 @@ class Model(Shown):
         """
         from symexp.tasks.fit import fit
 
-        model, rows, notes = self._read(data, self._family.recorded, weights)
+        model, rows, notes = self._read(data, self._family.recorded, weights, to_fit=True)
         return fit(model._engine, rows, notes, method, seed, restarts, iterations)
 
     def document(self) -> d.Document:
@@ -252,12 +256,14 @@ class Model(Shown):
         """At these sizes, apart from those that were set on purpose."""
         if not (free := {name: size for name, size in sizes.items() if name not in self._pinned}):
             return self
-        model = Model(**with_settings(self._keys, free, None))
+        model = Model(**with_settings({**self._keys, "constants": self.constants}, free, None))
         model._pinned = self._pinned
         return model
 
-    def _read(self, data: Any, variables: Variables, weights: Any = None) -> tuple["Model", Any, list[str]]:
-        """The model at the sizes that the columns call for, the data as rows, and notes on both."""
+    def _read(
+        self, data: Any, variables: Variables, weights: Any = None, to_fit: bool = False
+    ) -> tuple["Model", Any, list[str]]:
+        """The model at the sizes that the data call for, the data as rows, and notes on both."""
         from symexp.tasks.fit.table import read_table
         from symexp.tasks.fit.values import Reader, sizes_from
 
@@ -266,7 +272,7 @@ class Model(Shown):
         if isinstance(weights, str) and weights in names:
             raise SymexpError(f"{weights} is a variable of the model, so it cannot hold the weights too.")
         table = read_table(data, [*names, weights] if isinstance(weights, str) else names)
-        sizes = sizes_from(table, self._family, variables)
+        sizes = sizes_from(table, self._family, variables, by_values=to_fit)
         model = self._resized(sizes)
         sizes = {name: size for name, size in sizes.items() if name not in self._pinned}
         reader = Reader(table, model._sizes)
@@ -274,5 +280,5 @@ class Model(Shown):
         return (
             model,
             rows,
-            [*(f"{name} = {size} is taken from the data's columns." for name, size in sizes.items()), *reader.notes],
+            [*(f"{name} = {size} is taken from the data." for name, size in sizes.items()), *reader.notes],
         )

@@ -133,7 +133,7 @@ def test_labels_that_differ_only_in_case():
 
 
 def test_a_size_comes_from_the_columns_unless_it_was_set(fit_file):
-    assert "D = 2 is taken from the data's columns." in fit_file(CLEAN, "logistic-regression").notes
+    assert "D = 2 is taken from the data." in fit_file(CLEAN, "logistic-regression").notes
     with pytest.raises(symexp.SymexpError, match="shape"):
         fit_file(CLEAN, symexp.load("logistic-regression", {"D": 3}))
 

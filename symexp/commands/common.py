@@ -9,9 +9,10 @@ from typing import Any
 
 from symexp.api import load
 from symexp.errors import SymexpError
+from symexp.family import catalog
 from symexp.family.family import ROLES
 from symexp.model import Model
-from symexp.tasks.loading import with_settings
+from symexp.tasks.loading import may_be_set, model_keys, with_settings
 
 # A parameter's name with its indices and condition, before an equals sign that is no part of a comparison.
 NAMED_STATISTIC = re.compile(r"(.*?)(?<![=!<>])=(?!=)(.*)", re.DOTALL)
@@ -31,20 +32,27 @@ def constants(options: Namespace) -> dict[str, int | float]:
 def models(options: Namespace, sources: str | list[str] | None, default: Iterable[str] = ()) -> dict[str, Model]:
     """The models that the options name or declare, by a name fit for a file."""
     sources = [sources] if isinstance(sources, str) else sources or []
+    laws = [source for source in sources if catalog.is_laws(source)]
     if keys := _declared(options):
-        if sources:
+        if sources != laws or len(laws) > 1:
             raise SymexpError("Give a model by its name or by --observed and the like, but not both.")
-        model = Model(**with_settings(keys, {}, options.notation))
-        model._pinned = frozenset(model.constants)
-        return {"model": model}
+        model = Model(**with_settings(keys | {"laws": source for source in laws}, {}, options.notation))
+        model._pinned = frozenset(keys["constants"])
+        return {file_name(laws[0]) if laws else "model": model}
     sources, values, loaded = sources or list(default), constants(options), dict[str, Model]()
     for source in sources:
-        name = Path(source).stem
-        own = values if len(sources) == 1 else {key: values[key] for key in values if key in load(source).constants}
+        name, keys = file_name(source), model_keys(source)
+        own = {key: value for key, value in values.items() if len(sources) == 1 or may_be_set(key, keys)}
         loaded[name + str(len(loaded)) * (name in loaded)] = load(source, own, options.notation)
     if unused := [name for name in values if not any(name in model.constants for model in loaded.values())]:
         raise SymexpError(f"No model here has a constant '{unused[0]}' to set.")
     return loaded
+
+
+def file_name(source: str) -> str:
+    """For a model's output: its file's name, or the names of its laws."""
+    names = dict.fromkeys(re.findall(r"[~∼]\s*(\w+)", source.lower()))
+    return "-".join(names)[:60] if catalog.is_laws(source) else Path(source).stem
 
 
 def one_model(options: Namespace, source: str | None) -> Model:
@@ -55,11 +63,11 @@ def one_model(options: Namespace, source: str | None) -> Model:
 
 def _declared(options: Namespace) -> dict[str, Any]:
     keys: dict[str, Any] = {}
-    for role in ROLES:
+    for role in (*ROLES, "parameters"):
         for text in getattr(options, role) or []:
             name, *domain = re.split(r"\s+in\s+|\s*∈\s*", text.strip(), maxsplit=1)
             if name in keys.setdefault(role, {}):
-                raise SymexpError(f"--{role}: '{name}' is declared twice.")
+                raise SymexpError(f"--{role.removesuffix('s')}: '{name}' is declared twice.")
             keys[role][name] = domain[0] if domain else "any"
     if options.stat:
         named = [NAMED_STATISTIC.fullmatch(text) for text in options.stat]
@@ -68,6 +76,8 @@ def _declared(options: Namespace) -> dict[str, Any]:
             raise SymexpError("--stat: two statistics have the same parameter.")
         bodies = [found[2].strip() if found else text for found, text in zip(named, options.stat, strict=True)]
         keys["statistics"] = dict(zip(heads, bodies, strict=True)) if any(named) else bodies
+    if options.density:
+        keys["density"] = options.density
     if options.base:
         keys["base"] = options.base[0] if len(options.base) == 1 else "*".join(f"({text})" for text in options.base)
     return keys and {**keys, "constants": constants(options)}

@@ -10,7 +10,7 @@ from symexp.files import write_files
 
 def run(options: Namespace) -> int:
     model = common.one_model(options, options.models)
-    path = Path(options.output or f"output/{Path(options.models or 'model').stem}-exercise.pdf")
+    path = Path(options.output or f"output/{common.file_name(options.models or 'model')}-exercise.pdf")
     contents = exercise(model, options.seed, options.rows).files(path, options.engine)
     write_files(contents)
     print(f"Wrote {' and '.join(map(str, contents))}.")

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from symexp.family.family import Family, Variable, Variables
 from symexp.language import nodes as n
-from symexp.language.build import ONE, add, exp, log, multiply, negate, subtract, termwise, total
+from symexp.language.build import ONE, add, exp, log, multiply, negate, substitute, subtract, termwise, total
+from symexp.language.domains import is_joint
 from symexp.language.nodes import Node
 
 DIMENSION = n.Name("#d")  # The number of entries of θ, under a name that no model can have.
+ALL_USUAL = "all~"  # Before the letter that stands for all the usual parameters as one.
 
 
 def slots(variables: Iterable[Variable]) -> tuple[n.Slot, ...]:
@@ -30,6 +32,30 @@ def base(family: Family) -> Node:
 
 def statistic(family: Family) -> Node:
     return n.Statistic(slots(family.variables))
+
+
+def usual_whole(family: Family) -> Node | None:
+    """φ: a sole usual parameter whose entries are free, or else all of them end to end."""
+    if family.density is None:
+        return None
+    sole, *others = family.usual
+    return n.Name(ALL_USUAL + family.density.letter if others or is_joint(sole.domain) else sole.name)
+
+
+def natural(family: Family) -> Node:
+    """θ, or θ(x) where a link gives each datum its own."""
+    return n.Natural(slots(family.conditioned)) if family.is_linked else family.theta
+
+
+def free_parameter(family: Family) -> Node:
+    """What the objective is maximised in."""
+    return (family.is_curved and usual_whole(family)) or family.theta
+
+
+def matched(family: Family) -> Node:
+    """What has the same mean on both sides at the optimum: T, or in a curved family JᵀT, where J is dθ/dφ."""
+    jacobian = n.Derivative(natural(family), free_parameter(family))
+    return n.Call("pullback", (jacobian, statistic(family))) if family.is_curved else statistic(family)
 
 
 def log_partition(family: Family, held: Variables) -> n.LogPartition:
@@ -75,14 +101,17 @@ def density(family: Family, given: Variables) -> Node:
 
 
 def at_datum(family: Family) -> dict[str, Node]:
-    """Each recorded variable's value in one row of the data."""
-    return {variable.name: n.Datum(variable.name, n.Name(family.notation.row)) for variable in family.recorded}
+    """Each recorded variable's value in one row of the data, and that row's θ if it has its own."""
+    datum = {v.name: n.Datum(v.name, n.Name(family.notation.row)) for v in family.recorded}
+    return {**datum, family.theta.text: substitute(natural(family), datum)} if family.is_linked else dict(datum)
 
 
 def mean_log_likelihood(family: Family) -> Node:
     datum = at_datum(family)
     of, given = (tuple(n.Slot(v.name, datum[v.name]) for v in part) for part in (family.observed, family.conditioned))
-    return n.Average(n.Binder(family.notation.row, n.Rows()), log(n.Probability(of, given, family.theta)))
+    return n.Average(
+        n.Binder(family.notation.row, n.Rows()), log(n.Probability(of, given, substitute(family.theta, datum)))
+    )
 
 
 def as_objective(family: Family, mean: Node) -> Node:

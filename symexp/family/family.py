@@ -1,13 +1,14 @@
 """A model as data: its variables with their roles, its statistics, and its base measure."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.domains import is_abstract, is_finite
+from symexp.language.arrays import Arrays
+from symexp.language.domains import is_abstract, is_finite, sizes_of, unit_of
 from symexp.language.nodes import Node
 from symexp.language.notation import Notation
 
@@ -46,21 +47,60 @@ class Parameter(NamedTuple):
     def entry(self) -> Node:
         return build.entry(self.name, (index.name for index in self.indices))
 
+    def is_symmetric(self, symmetric: Container[str]) -> bool:
+        """Whether its last two indices can change places, as in x[i]*x[j]. `symmetric` names such arrays."""
+        if len(self.indices) < 2 or self.indices[-1].domain != self.indices[-2].domain:
+            return False
+        first, second = (index.name for index in self.indices[-2:])
+        if self.condition is not None and self.condition.free & {first, second}:
+            return False
+        swapped = build.substitute(self.statistic, {first: n.Name(second), second: n.Name(first)})
+        return _unordered(swapped, symmetric) == _unordered(self.statistic, symmetric)
+
+
+def _unordered(node: Node, symmetric: Container[str]) -> Node:
+    """With whatever may change places put in one order."""
+    match node := node.map(lambda part: _unordered(part, symmetric)):
+        case n.Add() | n.Mul() | n.Compare("==" | "!="):
+            return node.func(*sorted(node.args, key=repr))
+        case n.Index(array, indices):
+            while isinstance(array, n.Pow | n.Tabulated | n.Index):  # The inverse of a symmetric matrix is one too.
+                array = array.body if isinstance(array, n.Tabulated) else array.args[0]
+            if isinstance(array, n.Name) and array.text in symmetric:
+                return n.Index(node.args[0], (*indices[:-2], *sorted(indices[-2:], key=repr)))
+    return node
+
+
+class Wall(NamedTuple):
+    """An end of a usual parameter's declared range at which the model is still a distribution."""
+
+    parameter: str
+    end: Node
+    is_upper: bool
+
 
 @dataclass(frozen=True)
 class Density:
-    """A density in its usual parameters. All but the first two fields are found by putting it in standard form."""
+    """A density in its usual parameters φ. The fields after `natural` are found by putting it in standard form."""
 
     formula: Node
     parameters: tuple[n.Binder, ...]
-    # Each natural parameter's entry, in the usual parameters.
+    laws: tuple[n.Law, ...] = ()  # If it was declared as their product.
+    # Each natural parameter's entry, in the usual parameters and, through a link, in the conditioned variables.
     natural: Mapping[str, Node] = field(default_factory=dict)
-    # Each usual parameter, in the natural ones. Empty if the map could not be inverted.
-    usual: Mapping[str, Node] = field(default_factory=dict)
-    logarithm: Node = build.ZERO  # Of the formula, term by term.
-    standard: Node = build.ONE  # The formula as h exp(θᵀT - A), in the usual parameters.
+    letter: str = "phi"  # For all the usual parameters as one.
+    logarithm: Node | None = None  # Of the formula, term by term. None if the statistics were declared too.
+    standard: Node | None = None  # The formula as h exp(θᵀT - A), in the usual parameters.
     normalised: bool = True
-    curved: bool = False  # Whether it reaches only some of the natural parameters.
+    linked: bool = False  # Whether θ changes with what is conditioned on.
+    curved: bool = False  # Whether it reaches only some of the natural parameters, as it does if it is linked.
+    walls: tuple[Wall, ...] = ()
+    invert: Callable[[], Mapping[str, Node]] = dict
+
+    @cached_property
+    def usual(self) -> Mapping[str, Node]:
+        """Each usual parameter, in the natural ones. Empty if the map could not be inverted."""
+        return self.invert()
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +114,7 @@ class Family:
     constants: Mapping[str, Any]
     notation: Notation
     density: Density | None = None
+    picked: tuple[str, ...] = ()  # Sizes that were given no value, which data may change.
     notes: tuple[str, ...] = ()  # What the user should be told, such as a letter that had to move.
 
     def having(self, *roles: Role) -> Variables:
@@ -124,6 +165,38 @@ class Family:
     def binders(self) -> tuple[n.Binder, ...]:
         """Everything that has a declared domain."""
         return *(variable.binder for variable in self.variables), *self.usual
+
+    @property
+    def is_linked(self) -> bool:
+        return self.density is not None and self.density.linked
+
+    @property
+    def is_curved(self) -> bool:
+        return self.density is not None and self.density.curved
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        """A parameter's index that does not run from 1 has its whole domain for a size, which fits no other."""
+
+        def size(domain: Node) -> Node:
+            return domain.high if isinstance(domain, n.Range) and domain.low == build.ONE else domain
+
+        shapes = {name: tuple(map(build.number, getattr(x, "shape", ()))) for name, x in self.constants.items()}
+        shapes |= {binder.name: sizes_of(binder.domain) for binder in self.binders}
+        return Arrays(shapes | {p.name: tuple(size(index.domain) for index in p.indices) for p in self.parameters})
+
+    @cached_property
+    def symmetric(self) -> frozenset[str]:
+        """The arrays that are symmetric in their last two indices."""
+        names = {binder.name for binder in self.binders if isinstance(unit_of(binder.domain), n.PosDef)}
+        matrices = {name: x for name, x in self.constants.items() if getattr(x, "ndim", 0) == 2}
+        names |= {name for name, x in matrices.items() if x.shape == x.T.shape and (x == x.T).all()}
+        return frozenset(names | {parameter.name for parameter in self.parameters if parameter.is_symmetric(names)})
+
+    def spare(self, *letters: str) -> str:
+        """The first of these letters that nothing in the model or its notation has."""
+        taken = {*self.arrays.shapes, *self.notation.letters}
+        return next((letter for letter in letters if letter not in taken), build.unused(letters[0], taken))
 
     @cached_property
     def labels(self) -> dict[str, n.Label]:

@@ -1,11 +1,13 @@
 """Reading a model's formulas against its names: each name must exist, and be indexed as its shape asks."""
 
-from collections.abc import Collection, Iterator, Mapping
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
+import numpy as np
 import sympy
 
 from symexp.errors import SymexpError, did_you_mean
@@ -13,11 +15,14 @@ from symexp.family.family import Parameter
 from symexp.family.indices import index_range
 from symexp.language import build
 from symexp.language import nodes as n
+from symexp.language.arrays import TAKEN_WHOLE, Arrays, describe
 from symexp.language.domains import sizes_of
 from symexp.language.model_text import parse_domain, parse_expression, parse_parameter
 from symexp.language.nodes import Node
+from symexp.language.to_sympy import to_sympy
 
 LONG_RANGE = 20_000  # An end beyond this counts as a size, so that brute force can make it smaller.
+SMALL_SIZES = (3, 2, 4, 5)
 
 
 @contextmanager
@@ -37,6 +42,8 @@ class Vocabulary:
     domains: dict[str, Node] = field(default_factory=dict)  # Of the variables and a density's parameters.
     labels: dict[str, n.Label] = field(default_factory=dict)
     supports: list[Node] = field(default_factory=list)  # Factors of the base, for ranges that end at a variable.
+    awaited: Collection[str] = ()  # Names that will be declared later, and so are no sizes.
+    picked: list[str] = field(default_factory=list)  # Sizes that had no value.
 
     @property
     def names(self) -> list[str]:
@@ -50,11 +57,29 @@ class Vocabulary:
             name: n.Array(build.REAL, tuple(map(build.number, array.shape))) for name, array in arrays.items()
         }
 
+    @property
+    def arrays(self) -> Arrays:
+        shapes = {name: sizes_of(domain) for name, domain in self.shaped.items()}
+        return Arrays(shapes, lambda first, second: first == second or self.value(first) == self.value(second))
+
+    def value(self, node: Node) -> float:
+        """Of a size or an end. NaN if the constants do not give it one."""
+        numbers = {name: sympy.S(x) for name, x in self.constants.items() if name in node.free and not np.ndim(x)}
+        return float(to_sympy(node, numbers)) if node.free <= numbers.keys() else math.nan
+
+    def pick_sizes(self, *sizes: Node) -> None:
+        """Give each new name in them a small value, unlike the others so that none can stand in for another."""
+        for name in (name for size in sizes for name in sorted(size.free)):
+            if name not in self.names and name not in self.awaited:
+                used = [value for value in self.constants.values() if not np.ndim(value)]
+                self.constants[name] = next((value for value in SMALL_SIZES if value not in used), SMALL_SIZES[0])
+                self.picked.append(name)
+
     def domain(self, text: Any, owner: str, may_move: bool = False) -> Node:
         """With `may_move`, a range that ends at an earlier variable is widened, and the base is made 0 beyond it."""
         if not isinstance(text, str):
             raise SymexpError('A domain is text, such as "binary", "1..K" or "real^D".')
-        domain = self._name_sizes_and_labels(parse_domain(text, owner, self.constants))
+        domain = self.with_named_sizes(parse_domain(text, owner, self.constants))
         match domain:
             case n.Range(low, n.Name(end) as high) if may_move and isinstance(widest := self.domains.get(end), n.Range):
                 self.supports.append(n.Compare("<=", n.Name(owner), high))
@@ -64,14 +89,15 @@ class Vocabulary:
                 f"Only a range of integers can end at a variable such as '{min(clash)}'. Declare the widest domain, "
                 f"and let the base be 0 outside the rest, as ({owner} <= {min(clash)}) is."
             )
-        return self._resolved(domain, ())
+        return domain.map(lambda part: self.resolved(part, ()))
 
     def formula(self, source: Any, indices: Collection[str] = ()) -> Node:
-        return self._resolved(self._parsed(source), indices)
+        """One that is worth a single number."""
+        return self._single(self.resolved(self._parsed(source), indices))
 
     def parameter(self, head: str, statistic: Any) -> Parameter:
         name, indices, stated, condition = parse_parameter(head, self.names)
-        ranges = {binder.name: self._resolved(binder.domain, ()) for binder in stated}
+        ranges = {binder.name: self.resolved(binder.domain, ()) for binder in stated}
         for index in [*indices, *ranges]:
             if index in self.names or index == name or indices.count(index) != 1:
                 raise SymexpError(f"The index '{index}' needs a name of its own, once, in the square brackets.")
@@ -80,9 +106,11 @@ class Vocabulary:
                 raise SymexpError(f"A condition can use indices and constants, but not '{min(variables)}'.")
             if not indices:
                 raise SymexpError("Only a parameter with indices can have a condition.")
-            condition = self._resolved(condition, indices)
-        body = self.formula(statistic, indices)
-        uses = [body] if condition is None else [body, condition]
+            condition = self.resolved(condition, indices)
+        body = self.resolved(self._parsed(statistic), indices)
+        if not indices and (axes := self.arrays.axes(body)):  # A whole array, with a parameter of its shape.
+            return Parameter(name, self.arrays.entry(body, tuple(n.Name(axis.name) for axis in axes)), axes)
+        uses = [self.arrays.entry(self._single(body)), *([] if condition is None else [condition])]
         for index in indices:
             if index not in ranges:
                 ranges[index], late_start = index_range(index, uses, self.shaped)
@@ -98,14 +126,34 @@ class Vocabulary:
             raise SymexpError('A formula is text, such as "x^2".')
         return parse_expression(str(source), self.names)
 
-    def _name_sizes_and_labels(self, domain: Node) -> Node:
+    def _single(self, node: Node) -> Node:
+        if shape := self.arrays.shape(node):
+            match next(
+                (part for part in node.walk() if isinstance(part, n.Name | n.Index) and self.arrays.shape(part)), node
+            ):
+                case n.Name(name) | n.Index(n.Name(name)) as part:
+                    raise SymexpError(self._index_count(name, part.indices if isinstance(part, n.Index) else ()))
+            raise SymexpError(f"This is {describe(shape)}, where one number is needed.")
+        return node
+
+    def _index_count(self, name: str, subscripts: Collection[Node]) -> str:
+        return (
+            f"'{name}' takes {len(self.arrays.shape(n.Name(name))) or 'no'} index(es), and has {len(subscripts)} here."
+        )
+
+    def with_named_sizes(self, domain: Node) -> Node:
+        """Its sizes become constants, and its words labels."""
         match domain:
             case n.Array(element, sizes):
-                return n.Array(self._name_sizes_and_labels(element), tuple(map(self._named_size, sizes)))
-            case n.Simplex(size) | n.Counts(_, size):
+                sizes = tuple(map(self._named_size, sizes))
+                return n.Array(self.with_named_sizes(element), sizes)
+            case n.Simplex(size) | n.Counts(_, size) | n.Sphere(size) | n.PosDef(size):
+                self.pick_sizes(*domain.args[::-1])
                 return replace(domain, size=self._named_size(size))
             case n.Range(low, n.Number(end) as high) if end > LONG_RANGE:
                 return n.Range(low, self._named_size(high))
+            case n.Range(_, high):
+                self.pick_sizes(high)
             case n.Finite(values):
                 names = [value.text for value in values if isinstance(value, n.Name)]
                 used = {self.labels[name].code for name in names if name in self.labels}
@@ -122,10 +170,23 @@ class Vocabulary:
     def _named_size(self, size: Node) -> Node:
         if build.INFINITY in size.walk():
             raise SymexpError("An array needs a finite size.")
+        self.pick_sizes(size)
         if not isinstance(size, n.Number) or size.value.denominator != 1:
             return size
         self.constants[str(size.value)] = int(size.value)
         return n.Name(str(size.value))
+
+    def bound(self, binders: Sequence[n.Binder], indices: Collection[str]) -> tuple[n.Binder, ...]:
+        """The ranges of a sum, a product or a law, inside those of some other indices."""
+        names = [binder.name for binder in binders]
+        for index in names:
+            if index in self.names or index in indices or names.count(index) > 1:
+                raise SymexpError(f"The name '{index}' is in use, so it cannot be the index of this sum.")
+        if any(build.INFINITY in binder.walk() for binder in binders):
+            raise SymexpError("A sum or product in a model needs a finite range.")
+        return tuple(
+            self._tied_to_size(binder).map(lambda x: self.resolved(x, [*indices, *names])) for binder in binders
+        )
 
     def _tied_to_size(self, binder: n.Binder) -> n.Binder:
         """A range that ends at an array's typed size, or just short of a large one, shrinks with that array."""
@@ -136,33 +197,40 @@ class Vocabulary:
                         return n.Binder(binder.name, n.Range(low, build.add(n.Name(size), build.number(-gap))))
         return binder
 
-    def _resolved(self, node: Node, indices: Collection[str]) -> Node:
+    def resolved(self, node: Node, indices: Collection[str], whole: bool = False) -> Node:
+        """`whole` says that an array is wanted here, so that an array called pi is not the number."""
         match node:
             case n.Number(value) if value > LONG_RANGE and str(value) in self.constants:
                 return n.Name(str(value))
-            case n.Name(name) | n.Index(n.Name(name)):
+            case n.Name("pi") if not whole and self.arrays.shape(node):
+                return n.Constant("pi")
+            case n.Name(name):
                 if name not in indices and name not in self.names:
-                    hint = did_you_mean(name, [*self.names, *indices]) or (" Write exp(...)." if name == "e" else "")
-                    raise SymexpError(f"Unknown name '{name}'.{hint or ' Declare it as a variable or a constant.'}")
-                subscripts = node.indices if isinstance(node, n.Index) else ()
-                wanted = len(sizes_of(self.shaped[name])) if name in self.shaped else 0
-                if len(subscripts) != wanted:
-                    raise SymexpError(f"'{name}' takes {wanted or 'no'} index(es), and has {len(subscripts)} here.")
-                if subscripts:
-                    return n.Index(n.Name(name), tuple(self._resolved(part, indices) for part in subscripts))
+                    hint = did_you_mean(name, [*self.names, *indices]) or " Declare it as a variable or a constant."
+                    raise SymexpError(f"Unknown name '{name}'.{hint}")
                 return self.labels.get(name, node)
+            case n.Index(array, subscripts):
+                array = self.resolved(array, indices, whole=True)
+                if len(subscripts) > len(self.arrays.shape(array)):
+                    is_named = isinstance(array, n.Name)
+                    raise SymexpError(self._index_count(array.text, subscripts) if is_named else "Too many indices.")
+                return n.Index(array, tuple(self._single(self.resolved(part, indices)) for part in subscripts))
             case n.Sum(binders, body, condition) | n.Product(binders, body, condition):
-                for index in node.bound:
-                    if index in self.names or index in indices or node.bound.count(index) > 1:
-                        raise SymexpError(f"The name '{index}' is in use, so it cannot be the index of this sum.")
-                if any(build.INFINITY in binder.walk() for binder in binders):
-                    raise SymexpError("A sum or product in a model needs a finite range.")
-                tied = tuple(map(self._tied_to_size, binders))
-                node, indices = type(node)(tied, body, condition), [*indices, *node.bound]
-            case n.Compare(_, left, right) if (first := self._labels_of(left)) and (second := self._labels_of(right)):
-                if not (first <= second or second <= first):
+                binders, inner = self.bound(binders, indices), [*indices, *node.bound]
+                body = self.resolved(body, inner, whole)
+                body = self._single(body) if isinstance(node, n.Product) else body
+                return type(node)(binders, body, condition and self._single(self.resolved(condition, inner)))
+            case n.Compare(_, left, right):
+                first, second = self._labels_of(left), self._labels_of(right)
+                if first and second and not (first <= second or second <= first):
                     raise SymexpError(f"This compares {', '.join(sorted(first))} with {', '.join(sorted(second))}.")
-        return node.map(lambda child: self._resolved(child, indices))
+                return node.map(lambda side: self._single(self.resolved(side, indices)))
+            case n.Call("eye" | "zeros" as function, (size,)):
+                return build.call(function, self.resolved(self._named_size(size), ()))
+            case n.Call(function) if function == "@" or function in TAKEN_WHOLE:
+                whole = True
+        node = node.map(lambda child: self.resolved(child, indices, whole))
+        return self.arrays.as_linear_algebra(node) if node.args else node
 
     def _labels_of(self, node: Node) -> set[str]:
         """The labels that a name or an entry can be."""

@@ -9,7 +9,7 @@ from symexp.errors import OutOfReach
 from symexp.inference.rows import Rows, chunks
 from symexp.inference.terms import beyond_reach
 from symexp.language.nodes import Node
-from symexp.numeric.dual import Dual, Numbers, parts
+from symexp.numeric.dual import Dual, Numbers, linear, parts
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.instance import Instance, Sizes
 from symexp.numeric.tensor import Shape, Tensor
@@ -38,30 +38,45 @@ class Direct:
     sizes: Sizes
     form: ClosedForm
 
-    def _value(self, node: Node, theta: Any, rows: Rows) -> Any:
-        whole = self.sizes.whole(Tensor(theta, (self.sizes.dimension,)))
-        scope = {self.sizes.family.theta.text: whole, **rows.scope(axis=1)}
+    def _value(self, node: Node, theta: Any, rows: Rows, paired: bool) -> Any:
+        whole = self.sizes.whole(Tensor(linear(self.sizes.layout.symmetrised, theta), (self.sizes.dimension,)))
+        scope = {self.sizes.family.theta.text: whole, **rows.scope(axis=0 if paired else 1)}
         return Evaluator(Instance(self.sizes, fineness=2)).value(node, scope).data
 
-    def by_row(self, theta: Any, rows: Rows, order: int, directions: Any = None) -> list[Any]:
-        """The value by row and batch, then its derivatives, with their directions in front."""
+    def by_row(self, theta: Any, rows: Rows, order: int, directions: Any = None, paired: bool = False) -> list[Any]:
+        """The value by row and batch, then its derivatives, with their directions in front.
+
+        If they are `paired`, each member of the batch has one of the rows to itself.
+        """
         nudges = np.eye(self.sizes.dimension)[:, None] if directions is None else directions.transpose(2, 0, 1)
         nudged = theta
         for tag in range(1, order + 1):
             nudged = Dual(tag, nudged, nudges.reshape(len(nudges), *(1,) * tag, *nudges.shape[1:]))
         try:
-            numbers = self._value(self.form.node, nudged, rows)
+            numbers = self._value(self.form.node, nudged, rows, paired)
         except OutOfReach as refusal:
             raise beyond_reach(self.form.left or self.sizes.family.modelled, str(refusal)) from None
-        found = derivatives(numbers, order, len(nudges), (len(rows), len(theta)))
+        found = derivatives(numbers, order, len(nudges), (1 if paired else len(rows), len(theta)))
         for constraint in self.form.space or ():
-            inside = _fitted_to(self._value(constraint.indicator, theta, rows), found[0].shape)
+            inside = _fitted_to(self._value(constraint.indicator, theta, rows, paired), found[0].shape)
             found[0] = np.where(inside > 0, found[0], np.inf)
         return found
 
     def each(self, theta: Any, rows: Rows, gradient: bool = False) -> Any:
-        values = [self.by_row(theta[None], rows[part], int(gradient))[-1][..., 0].T for part in chunks(len(rows), 200)]
+        """A at each row, or its gradient. There is one θ, or one for each row."""
+        paired, values = theta.ndim > 1, []
+        for part in chunks(len(rows), 200 if self.form.left else 1e5 / self.sizes.dimension**2):
+            found = self.by_row(theta[part] if paired else theta[None], rows[part], int(gradient), paired=paired)[-1]
+            values.append(found.reshape(*found.shape[:-2], -1).T)
         return np.concatenate(values)
+
+    def information(self, theta: Any, rows: Rows, directions: Any) -> Any:
+        """The weighted sum of the Hessians of A, where each row has its own θ and its own directions."""
+        result = np.zeros((directions.shape[2],) * 2)
+        for part in chunks(len(rows), 1e5 / self.sizes.dimension**3):
+            hessians = self.by_row(theta[part], rows[part], 2, paired=True)[2][:, :, 0] * rows.weights[part]
+            result += np.einsum("ria,ijr,rjb->ab", directions[part], hessians, directions[part], optimize=True)
+        return result
 
     def over(self, rows: Rows) -> "DirectOverRows":
         return DirectOverRows(self, rows)

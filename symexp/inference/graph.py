@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symexp import limits
-from symexp.inference.groups import Scatter
+from symexp.inference.groups import ByRow, Scatter, leading_axes
 from symexp.inference.leaves import choose, normalised
 from symexp.inference.planning import plan
 from symexp.inference.quadratic import QuadraticLeaf
@@ -53,7 +53,7 @@ class Graph:
         return chunks(count, min(IN_CACHE / (max(self.cells) * directions), IN_MEMORY / sum(self.cells)) / batch + 1)
 
     def upward(self, theta: Any, table: Any) -> Pass:
-        lead, rows = theta.shape[:-1], table.shape[1]
+        lead, rows = leading_axes(theta), table.shape[1]
         total = np.zeros((*lead, rows))
         conditionals = list[Any]()
         leaves = list[list[tuple[Any, Any]]]()
@@ -101,7 +101,7 @@ class Graph:
 
     def covariance(self, found: Pass, marginals: list[Any], table: Any, directions: Any) -> Any:
         """Of the statistics along some directions, by the law of total variance: each clique and leaf adds its own."""
-        lead, rows = directions.shape[:2], table.shape[1]
+        lead, rows = leading_axes(directions), table.shape[1]
         result, received = np.zeros((*lead, lead[1])), dict[int, list[Any]]()
         for place, clique in enumerate(self.plan.cliques):
             terms, marginal = received.pop(place, []), marginals[place][:, None]
@@ -126,21 +126,31 @@ class Graph:
         return GraphOverRows(self, rows)
 
     def each(self, theta: Any, rows: Rows, gradient: bool = False) -> Any:
-        """A at each row, or its gradient, for one θ."""
-        theta = np.append(theta, 1.0)
+        """A at each row, or its gradient. There is one θ, or one for each row."""
         result = np.zeros((len(rows), self.size + 1) if gradient else len(rows))
         for part, values in self.exponent.outside.by_chunks(rows):
             fixed = self.fixed.into(self.size + 1, values.T)
-            result[part] = fixed if gradient else fixed @ theta
-        alike = self.exponent.inside.count == 1  # The sums do not depend on the data, so one row serves for all.
+            result[part] = fixed if gradient else (fixed * _padded(theta[part] if theta.ndim > 1 else theta)).sum(-1)
+        # If the sums do not depend on the data, one row serves for all.
+        alike = self.exponent.inside.count == 1 and (theta.ndim == 1 or not self.exponent.summed)
         for part in [slice(None)] if alike else self.chunks(len(rows), 1):
             table = self.exponent.inside.of(rows[:1] if alike else rows[part])
-            found = self.upward(theta, table)
+            found = self.upward(_for_rows(theta, slice(1) if alike else part), table)
             if gradient:
                 result[part] += self.gradient(found, self.marginals(found, np.ones(table.shape[1])), table, by_row=True)
             else:
                 result[part] += found.total
         return result[:, :-1] if gradient else result
+
+    def information(self, theta: Any, rows: Rows, directions: Any) -> Any:
+        """The weighted sum of the Hessians of A, where each row has its own θ and its own directions."""
+        count = directions.shape[2]
+        result = np.zeros((count, count))
+        for part in self.chunks(len(rows), 1, count) if self.exponent.summed else ():
+            table, nudges = self.exponent.inside.of(rows[part]), _padded(directions[part].transpose(2, 0, 1), 0)
+            found = self.upward(_for_rows(theta[None], part), table)
+            result += self.covariance(found, self.marginals(found, rows.weights[part]), table, ByRow(nudges[None]))[0]
+        return result
 
     def draw(self, theta: Any, rows: Rows, random: np.random.Generator) -> dict[str, Any]:
         """One value of the summed variables for each row. The last clique goes first."""
@@ -149,7 +159,7 @@ class Graph:
         for part in self.chunks(len(rows), 1) if rows.columns else [slice(None)]:
             count, digits = len(rows[part]), dict[int, Any]()
             table = self.exponent.inside.of(rows[part] if rows.columns else rows[:1])
-            _, conditionals, found = self.upward(np.append(theta, 1.0), table)
+            _, conditionals, found = self.upward(_for_rows(theta, part), table)
             row = np.arange(count) % table.shape[1]
             for place, clique in reversed(list(enumerate(self.plan.cliques))):
                 state = _flat_state([digits[site] for site in clique.kept], self.plan.shape(clique.kept), count)
@@ -209,7 +219,7 @@ class GraphOverRows:
     def at(self, theta: Any, order: int, directions: Any = None) -> list[Any]:
         """The value, the gradient and the Hessian, as far as `order`. The last may be along given directions only."""
         graph, size = self.graph, self.graph.size
-        theta = np.concatenate([theta, np.ones((len(theta), 1))], 1)
+        theta = _padded(theta)
         by_leaves = self._by_leaves and directions is None
         if order > 1 and directions is None:
             directions = np.broadcast_to(np.eye(size), (len(theta), size, size))
@@ -245,6 +255,15 @@ class GraphOverRows:
             both = np.concatenate([places[first], places[second]])
             result[:, both[:, None], both] = self.graph.covariance(found, marginals, table, nudges[:, both])
         return result
+
+
+def _padded(theta: Any, last: float = 1.0) -> Any:
+    """With the parameter of log h."""
+    return np.concatenate([theta, np.full((*theta.shape[:-1], 1), last)], -1)
+
+
+def _for_rows(theta: Any, part: slice) -> Any:
+    return _padded(theta) if theta.ndim == 1 else ByRow(_padded(theta[..., part, :]))
 
 
 def _over_leaves(logs: Any) -> Any:

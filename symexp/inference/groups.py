@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,16 @@ class Scatter:
         if len(self.sources):
             result[..., self.targets] = self.sums(array)
         return result
+
+
+class ByRow(NamedTuple):
+    """Parameters, or directions, that differ from row to row, as a link makes them."""
+
+    array: Any  # Its last two axes are the rows and the entries.
+
+
+def leading_axes(theta: Any) -> tuple[int, ...]:
+    return theta.array.shape[:-2] if isinstance(theta, ByRow) else theta.shape[:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +81,10 @@ class Group:
 
     def coefficients(self, theta: Any, data: Any) -> Any:
         """By leaf, feature, state and row."""
-        weights = self.from_parameters.into(math.prod(self.shape), theta).reshape(*theta.shape[:-1], *self.shape)
+        array = theta.array if isinstance(theta, ByRow) else theta
+        weights = self.from_parameters.into(math.prod(self.shape), array).reshape(*array.shape[:-1], *self.shape)
+        if isinstance(theta, ByRow):
+            return _mixed(self.tables.T, (np.moveaxis(weights, -5, -1) * data).sum(-2))
         if self._tables_first(data.shape[1]):
             return _times(_mixed(self.tables.T, weights), data)
         return _mixed(self.tables.T, _times(weights, data))

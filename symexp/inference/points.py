@@ -9,8 +9,9 @@ import numpy as np
 from symexp.errors import SymexpError, did_you_mean
 from symexp.family.family import Density, Family, Variable
 from symexp.inference.rows import Rows
+from symexp.inference.terms import NEVER
 from symexp.language import nodes as n
-from symexp.language.build import ONE
+from symexp.language.domains import plain_text
 from symexp.language.names import flat_name
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.instance import Instance, Sizes
@@ -64,15 +65,19 @@ class Point:
         return np.nan_to_num(array)
 
     @np.errstate(all="ignore")
-    def theta(self) -> Any:
-        """From the natural parameters, or from a density's usual ones."""
+    def theta(self, rows: Rows | None = None) -> Any:
+        """From the natural parameters, or from the usual ones. Through a link, each of these rows has its own."""
         layout, density = self.sizes.layout, self.family.density
-        if density and not self.given.keys() & layout.blocks.keys():
-            return self._from_usual(density)
+        if (
+            density
+            and not self.given.keys() & layout.blocks.keys()
+            and (self.given.keys() & self.evaluator.usual or density.standard)
+        ):
+            return self._from_usual(density, rows)
         arrays = (
             (self.array(name, block.shape, block.ticks, block.kept), block) for name, block in layout.blocks.items()
         )
-        theta = np.concatenate([array[block.kept] for array, block in arrays])
+        theta = layout.symmetrised(np.concatenate([array[block.kept] for array, block in arrays]))
         if density and (edited := self._at_odds(density, theta)):
             raise SymexpError(
                 f"The value of {' or '.join(edited)} does not agree with {', '.join(layout.blocks)}. "
@@ -80,22 +85,28 @@ class Point:
             )
         return theta
 
-    def _from_usual(self, density: Density) -> Any:
+    def _from_usual(self, density: Density, rows: Rows | None = None) -> Any:
         domains, usual = self.evaluator.domains({}), {}
         for binder in density.parameters:
             shape = domains.shape(binder.domain)
             usual[binder.name] = Tensor(self.array(binder.name, shape), shape)
-        theta = self.sizes.layout.gathered(density.natural, self.evaluator, usual).data.ravel()
-        if not np.isfinite(theta).all() or not all(
-            domains.contains(x.domain, usual[x.name]) for x in density.parameters
-        ):
-            raise SymexpError(f"A value of {' or '.join(usual)} is outside its domain.")
-        return theta
+            if not domains.contains(binder.domain, usual[binder.name]).all():
+                raise SymexpError(f"The value of {binder.name} is outside its domain, {plain_text(binder.domain)}.")
+        if density.linked and rows is None:
+            rows = self.row(self.family.conditioned, self.family.by_name)
+        scope = usual | (rows.scope() if rows and density.linked else {})
+        theta = self.sizes.layout.gathered(density.natural, self.evaluator, scope).data
+        if np.isnan(theta).any() or np.isposinf(theta).any():
+            raise SymexpError(
+                f"The model is undefined at these values of {' and '.join(usual)}. Is one outside its domain, or at an end?"
+            )
+        theta = np.maximum(theta, NEVER)  # A chance of 0.
+        return np.broadcast_to(theta, (len(rows), theta.shape[-1])) if rows and density.linked else theta.ravel()
 
     def _at_odds(self, density: Density, theta: Any) -> list[str]:
         """A fit gives both kinds of parameter. If one kind has been edited, neither can be taken on trust."""
         names = [binder.name for binder in density.parameters if binder.name in self.given]
-        if not density.usual:
+        if not names or not density.usual:
             return names if names and not np.allclose(self._from_usual(density), theta, 1e-6, 1e-12) else []
         scope = {self.evaluator.theta: self.sizes.whole(Tensor(theta, theta.shape))}
         values = {name: self.evaluator.value(density.usual[name], scope) for name in names}
@@ -120,12 +131,10 @@ def sizes_given(family: Family, values: Any) -> dict[str, int]:
     if not isinstance(values, Mapping):
         return {}
     found = {}
-    for parameter in family.parameters:
-        shape = np.asarray(values.get(parameter.name), object).shape
-        for index, count in zip(parameter.indices, shape, strict=False):
-            match index.domain:
-                case n.Range(low, n.Name(size)) if low == ONE and not size.isdigit():
-                    found[size] = count
+    for name in (*(parameter.name for parameter in family.parameters), *(binder.name for binder in family.usual)):
+        for size, count in zip(family.arrays.shapes[name], np.asarray(values.get(name), object).shape, strict=False):
+            if isinstance(size, n.Name) and not size.text.isdigit():
+                found[size.text] = count
     return {name: count for name, count in found.items() if count != family.constants.get(name, count)}
 
 

@@ -37,7 +37,7 @@ def marginals(engine: Engine, theta: Any, rows: Rows, of: Variables, held: Varia
     sizes = replace(
         engine.sizes, family=replace(family, parameters=(*family.parameters, *probes.values()), density=None)
     )
-    padded = np.concatenate([theta, np.zeros(sizes.dimension - len(theta))])
+    padded = np.concatenate([theta, np.zeros((*theta.shape[:-1], sizes.dimension - theta.shape[-1]))], -1)
     means = Engine(Figure(Bench(sizes))).solver(held).each(padded, rows, gradient=True)
     blocks = {name: sizes.layout.blocks[probe.name] for name, probe in probes.items()}
     return {

@@ -16,14 +16,14 @@ from symexp.errors import OutOfReach
 from symexp.family.family import Variable, Variables
 from symexp.inference.rows import Rows, chunks
 from symexp.language import nodes as n
-from symexp.language.domains import element_of, is_finite
+from symexp.language.domains import element_of, is_finite, is_joint
 from symexp.language.from_sympy import from_sympy
 from symexp.language.nodes import Node
 from symexp.numeric.algebra import Algebra
 from symexp.numeric.instance import Sizes
 from symexp.numeric.tensor import Tensor
 from symexp.symbolic.closed.context import Context, Expr
-from symexp.symbolic.closed.splitting import Term, log_of, split
+from symexp.symbolic.closed.splitting import Term, guards_gathered, log_of, split
 from symexp.symbolic.closed.sums import entries_of, named
 
 NEVER = -1e30  # The logarithm of 0, finite so that 0 times it is 0.
@@ -144,8 +144,8 @@ class Exponent:
         starts = np.cumsum([0, *map(math.prod, self.shapes.values())]).tolist()
         self.spans = {variable: range(*starts[place : place + 2]) for place, variable in enumerate(summed)}
         self._held = [context.symbols[v.name] for v in sizes.family.variables if v not in summed]
-        if any(variable.domain.has(n.Simplex, n.Counts) for variable in summed):
-            raise Entangled("The entries of a simplex or of counts depend on one another.")
+        if any(is_joint(variable.domain) for variable in summed):
+            raise Entangled("The entries of a variable constrain one another.")
         self.batches: list[Batch] = []
         for block in sizes.layout.blocks.values():
             symbols = {name: sp.Dummy(name, integer=True) for name in block.indices()}
@@ -154,7 +154,8 @@ class Exponent:
                 context.convert(block.parameter.statistic, symbols), indices, block.start + np.arange(block.size)
             )
         assert sizes.family.base is not None
-        self._unroll(log_of(context.convert(sizes.family.base), context), {}, np.array([sizes.dimension]))
+        log_base = guards_gathered(log_of(context.convert(sizes.family.base), context), context)
+        self._unroll(log_base, {}, np.array([sizes.dimension]))
 
     def _unroll(self, expr: Expr, indices: Indices, parameters: Any) -> None:
         symbols = [self.context.symbols[variable.name] for variable in self.summed]

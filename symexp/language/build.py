@@ -16,6 +16,7 @@ ZERO, ONE, TWO = number(0), number(1), number(2)
 INFINITY = n.Constant("oo")
 REAL = n.Interval(n.Neg(INFINITY), INFINITY)
 POSITIVE = n.Interval(ZERO, INFINITY)
+BINARY = n.Finite((ZERO, ONE))
 _ZEROS = (ZERO, n.Neg(ZERO))
 
 
@@ -51,6 +52,10 @@ def subtract(left: Node, right: Node) -> Node:
 def termwise(change: Callable[[Node], Node], node: Node) -> Node:
     """Apply a linear operation to each term of a sum, leaving the signs outside."""
     return add(*(negate(change(t.operand)) if isinstance(t, n.Neg) else change(t) for t in terms_of(node)))
+
+
+def call(function: str, *arguments: Node) -> Node:
+    return n.Call(function, arguments)
 
 
 def log(node: Node) -> Node:

@@ -8,11 +8,12 @@ import sympy as sp
 from symexp.errors import OutOfReach
 from symexp.language import build
 from symexp.language import nodes as n
+from symexp.language.functions import FUNCTIONS
 from symexp.language.nodes import Node
 from symexp.language.sympy_nodes import Indicator, InverseEntry, LogDet, SumOver, Table
-from symexp.language.to_sympy import COMPARISONS, CONSTANTS, FUNCTIONS
+from symexp.language.to_sympy import COMPARISONS, CONSTANTS
 
-_FUNCTION_NAMES = {function: name for name, function in FUNCTIONS.items()}
+_FUNCTION_NAMES = {function.sympy: name for name, function in FUNCTIONS.items() if function.sympy}
 _OPERATORS = {relation: operator for operator, relation in COMPARISONS.items()}
 _SYMBOLS = {constant: symbol for symbol, constant in CONSTANTS.items()}
 
@@ -58,6 +59,9 @@ def from_sympy(expr: Any) -> Node:
             )
         case Table():
             return n.Tabulated(_binders(expr.limits, n.Range), from_sympy(expr.args[0]))
+        case sp.exp() if inner := next((x for x in sp.Mul.make_args(expr.exp) if isinstance(x, LogDet)), None):
+            determinant = n.Call("det", (from_sympy(inner.args[0]),))
+            return determinant if expr.exp == inner else n.Pow(determinant, from_sympy(expr.exp / inner))
         case LogDet():
             return build.log(n.Call("det", (from_sympy(expr.args[0]),)))
         case InverseEntry():

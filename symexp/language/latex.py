@@ -9,7 +9,8 @@ from fractions import Fraction
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import is_continuous
-from symexp.language.names import name_latex, split_name, word_latex
+from symexp.language.functions import BARE, FUNCTIONS, TEX, Function, having
+from symexp.language.names import name_latex, root_name, split_name, word_latex
 from symexp.language.nodes import Node
 from symexp.language.notation import Notation
 
@@ -19,25 +20,7 @@ SIGNS = {
     "and": r",\,", "or": r"\text{ or }", "<-": r"\leftarrow",
 }  # fmt: skip
 CONSTANTS = {"pi": r"\pi", "e": "e", "oo": r"\infty"}
-# Functions with a notation of their own. Any other is printed by name.
-FUNCTIONS = {
-    "sqrt": r"\sqrt{{{0}}}",
-    "abs": r"\left|{0}\right|",
-    "norm": r"\left\|{0}\right\|",
-    "hyp1f1": r"{{}}_{{1}}F_{{1}}\left({0};{1};{2}\right)",
-    "hyp2f1": r"{{}}_{{2}}F_{{1}}\left({0},{1};{2};{3}\right)",
-    "binomial": r"\binom{{{0}}}{{{1}}}",
-}
-LETTERED = {
-    "gamma": r"\Gamma", "uppergamma": r"\Gamma", "loggamma": r"\log\Gamma", "digamma": r"\psi", "sigmoid": r"\sigma",
-    "zeta": r"\zeta",
-}  # fmt: skip
-ORDERED = {
-    "besseli": "I_{{{0}}}", "besselk": "K_{{{0}}}", "polygamma": r"\psi^{{({0})}}",
-    "polylog": r"\operatorname{{Li}}_{{{0}}}",
-}  # fmt: skip
-OPERATORS = ("log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "max", "min", "arctan")
-BARE_AFTER_LOG = ("det", "cosh", "factorial", "besseli", "besselk", "zeta", "erfc", "uppergamma", "polylog")
+OPERATORS, BARE_AFTER_LOG = having(TEX), having(BARE)
 TALL = (r"\frac", r"\sum", r"\prod", r"\int", r"\binom", r"\begin", r"\underset", r"\left", r"\sqrt")
 
 
@@ -153,6 +136,10 @@ class _Printer:
                 return self.applied(notation.base, slots), Binds.ATOM
             case n.Statistic(slots):
                 return self.applied(notation.statistic, slots), Binds.ATOM
+            case n.Natural(slots):
+                return self.applied(notation.parameter, slots), Binds.ATOM
+            case n.Law():
+                return self.law(node), Binds.SUM
             case n.LogPartition(held, parameter) if notation.normaliser == "Z":
                 return r"\log " + self.applied(notation.partition, held, parameter), Binds.OPEN
             case n.LogPartition(held, parameter):
@@ -178,10 +165,12 @@ class _Printer:
     def has_superscript(self, node: Node) -> bool:
         if isinstance(node, n.Datum):
             return self.notation.datum == "superscript"
-        return isinstance(node, n.Name) and bool(split_name(node.text)[3])
+        return isinstance(node, n.Name) and bool(split_name(node.text)[3] or node.text in self.notation.squares)
 
     def subscripted(self, node: Node, lower: str) -> str:
         match node:
+            case n.Name(text) if text in self.notation.squares:
+                return name_latex(root_name(text), indices=lower) + "^{2}"
             case n.Name(text):
                 return name_latex(text, "mathsf" if text in self.random else "", lower)
             case n.Datum(variable, row) if self.notation.datum == "subscript":
@@ -190,6 +179,8 @@ class _Printer:
                 return f"{name_latex(variable, indices=lower)}^{{({self.text(row)})}}"
             case n.Statistic(slots):
                 return self.applied(self.notation.statistic, slots, lower=lower)
+            case n.Shorthand(head):
+                return self.subscripted(head, lower)
         return f"{_bracket(self.text(node), '[', ']')}_{{{lower}}}"
 
     def product(self, factors: tuple[Node, ...]) -> Piece:
@@ -207,9 +198,11 @@ class _Printer:
         return text, min(binds, Binds.PRODUCT)
 
     def call(self, function: str, arguments: tuple[Node, ...]) -> Piece:
-        first = arguments[0]
-        if function in FUNCTIONS:
-            return FUNCTIONS[function].format(*map(self.text, arguments)), Binds.ATOM
+        first, known = arguments[0], FUNCTIONS.get(function, Function())
+        if known.template:
+            return known.template.format(*map(self.text, arguments)), Binds.ATOM
+        if function == "pullback":
+            return self.piece(n.Dot(*arguments))
         if function in ("times", "hadamard"):
             sign = r"\cdot" if function == "times" else r"\odot"
             second, binds = self.product(arguments[1:])
@@ -222,11 +215,10 @@ class _Printer:
             return self.applied(self.notation.partition, first.held, first.parameter), Binds.ATOM
         if function == "exp" and self.fits_in_exponent(first):
             return f"e^{{{self.text(first)}}}", Binds.POWER
-        if function in ORDERED:
-            return ORDERED[function].format(self.text(first)) + _bracket(self.listed(arguments[1:])), Binds.PRODUCT
-        if function in LETTERED:
-            binds = Binds.PRODUCT if function == "loggamma" else Binds.ATOM
-            return LETTERED[function] + _bracket(self.listed(arguments)), binds
+        if known.letter:
+            has_order = "{0}" in known.letter
+            binds = Binds.PRODUCT if has_order or function == "loggamma" else Binds.ATOM
+            return known.letter.format(self.text(first)) + _bracket(self.listed(arguments[has_order:])), binds
         operator = f"\\{function}" if function in OPERATORS else rf"\operatorname{{{function}}}"
         bare = n.Name | n.Number | n.Constant | n.Index | n.Datum | n.BaseMeasure | n.Probability | n.Sum | n.Product
         is_bare = isinstance(first, bare) or (isinstance(first, n.Call) and first.function in BARE_AFTER_LOG)
@@ -322,10 +314,16 @@ class _Printer:
                 return rf"\Delta_{{{self.text(size)}}}"
             case n.Counts(total, size):
                 return rf"\mathbb{{N}}_{{{self.text(total)}}}^{{{self.text(size)}}}"
+            case n.Sphere(size):
+                return rf"\mathbb{{S}}^{{{self.text(build.subtract(size, build.ONE))}}}"
+            case n.PosDef(size):
+                return rf"\mathbb{{S}}_{{++}}^{{{self.text(size)}}}"
             case n.Array(element, sizes):
                 shape = r" \times ".join(self.text(size, Binds.PRODUCT if sizes[1:] else Binds.SUM) for size in sizes)
                 base = self.domain(element)
-                return (f"{{{base}}}" if isinstance(element, n.Counts) else base) + f"^{{{shape}}}"
+                return (
+                    _bracket(base) if isinstance(element, n.Counts | n.Sphere | n.PosDef) else base
+                ) + f"^{{{shape}}}"
             case n.Rows():
                 return self.domain(n.Range(build.ONE, n.Name(self.notation.count)))
             case n.ParameterSpace():
@@ -348,6 +346,19 @@ class _Printer:
     def applied(self, letter: str, slots: tuple[n.Slot, ...], parameter: Node | None = None, lower: str = "") -> str:
         arguments = [self.slot(slot, False) for slot in slots] + ([] if parameter is None else [self.text(parameter)])
         return name_latex(letter, indices=lower) + _bracket(",".join(arguments))
+
+    def law(self, node: n.Law) -> str:
+        """Each argument goes with its name, since books differ on variances, rates and scales."""
+        arguments = (
+            self.text(slot.value)
+            if slot.value == n.Name(slot.variable)
+            else f"{name_latex(slot.variable)}={self.text(slot.value)}"
+            for slot in node.arguments
+        )
+        where = [f"{name_latex(binder.name)} \\in {self.domain(binder.domain)}" for binder in node.binders]
+        where += [] if node.condition is None else [self.statement(node.condition)]
+        law = rf"\operatorname{{{node.name}}}" + _bracket(r",\, ".join(arguments))
+        return rf"{self.text(node.subject)} \sim {law}" + "".join(rf",\quad {part}" for part in where)
 
     def probability(self, node: n.Probability) -> str:
         of, given = (",".join(self.slot(slot, True) for slot in slots) for slots in (node.of, node.given))

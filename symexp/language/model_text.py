@@ -9,32 +9,52 @@ from typing import NoReturn, TypeVar
 from symexp import limits
 from symexp.errors import SymexpError, did_you_mean
 from symexp.language import nodes as n
-from symexp.language.build import INFINITY, ONE, POSITIVE, REAL, ZERO, both
+from symexp.language.build import BINARY, INFINITY, ONE, POSITIVE, REAL, ZERO, both
+from symexp.language.domains import array_of
+from symexp.language.functions import FUNCTIONS, INTERNAL, SPELLINGS, having
 from symexp.language.nodes import Node
 
 Item = TypeVar("Item")
 
-FUNCTIONS = {  # How many arguments each takes.
-    **dict.fromkeys(["log", "exp", "sqrt", "abs", "sin", "cos", "tan", "sinh", "cosh", "tanh"], 1),
-    **{"factorial": 1, "gamma": 1, "binomial": 2},
-}
+CALLABLE = [name for name in FUNCTIONS if name not in having(INTERNAL)]
+INFINITE = ("oo", "inf", "infinity", "Inf")
 COMPARISONS = ("==", "!=", "<=", ">=", "<", ">")
 NAMED_DOMAINS: dict[str, Node] = {
-    "binary": n.Finite((ZERO, ONE)),
+    "binary": BINARY,
     "spin": n.Finite((n.Neg(ONE), ONE)),
     "naturals": n.Range(ZERO, INFINITY),
     "integers": n.Range(n.Neg(INFINITY), INFINITY),
     "real": REAL,
     "positive": POSITIVE,
 }
-TOKEN = re.compile(r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|\w+|\*\*|\.\.|[=!<>]=|\S")
+DOMAIN_SPELLINGS = {
+    "R": "real", "ℝ": "real", "reals": "real", "Z": "integers", "ℤ": "integers", "ℕ": "naturals", "natural": "naturals",
+    "integer": "integers",
+}  # fmt: skip
+NAME = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+NUMBER = r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+QUOTED = r"""'[^']+'|"[^"]+"|`[^`]+`"""
+TOKEN = rf"{NUMBER}|{NAME}|{QUOTED}|\w+|\*\*|\.\.|[=!<>]=|\S"
+KEYWORDS = ("for", "in", "if", "and", "or")
 TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!=", "∞": "oo", "²": "^2", "³": "^3"}
+    | {"∼": "~", "∈": " in "}
 )
 
 
+def is_name(text: str) -> bool:
+    """An identifier, or words as a column's heading or a label has them: `Sepal.Length`, `St. Louis`."""
+    return re.fullmatch(r"[^\W\d]\w*(?:(?:\. ?| )\w+)*\.?", text) is not None and text not in KEYWORDS
+
+
+def parse_law(text: str, names: Collection[str]) -> n.Law:
+    """`x[t] ~ Normal(mu, sd=s) for t in 1..S`. An argument that is given by position has a slot with no name."""
+    parser = _Parser(text, names)
+    return parser.whole(parser.law)
+
+
 def parse_expression(text: str, names: Collection[str] = ()) -> Node:
-    """`names` are the model's own, which come before `pi` and `oo`."""
+    """`names` are the model's own, which come before `pi`, `e` and `oo`."""
     parser = _Parser(text, names)
     return parser.whole(parser.expression)
 
@@ -59,7 +79,8 @@ def parse_parameter(text: str, names: Collection[str]) -> tuple[str, list[str], 
 class _Parser:
     def __init__(self, text: str, names: Collection[str]) -> None:
         self.text, self.names = text.translate(TYPOGRAPHY), names
-        self.tokens = list(TOKEN.finditer(self.text))
+        worded = sorted((name for name in names if not name.isidentifier() and not name.isdigit()), key=len)
+        self.tokens = list(re.finditer("".join(rf"{re.escape(x)}(?!\w)|" for x in worded[::-1]) + TOKEN, self.text))
         self.position = self.depth = 0
         if len(self.tokens) > limits.FORMULA_TOKENS:
             raise SymexpError(f"The formula is longer than the limit of {limits.FORMULA_TOKENS} symbols.")
@@ -118,9 +139,27 @@ class _Parser:
             self.fail(f"The formula is nested deeper than the limit of {limits.NESTING}.")
 
     def name(self) -> str:
-        if not self.peek().isidentifier():
+        if not is_name(name := self.peek().strip("'\"`")):
             self.unexpected("a name")
-        return self.accept(self.peek())
+        self.position += 1
+        return name
+
+    def law(self) -> n.Law:
+        subject: Node = n.Name(self.name())
+        if self.accept("["):
+            subject = n.Index(subject, tuple(self.listed(self.terms, "]")))
+        self.expect("~")
+        name = self.name()
+        self.expect("(")
+        arguments = [] if self.accept(")") else self.listed(self.argument, ")")
+        self.accept(",")
+        binders, condition = self.clauses()
+        return n.Law(subject, name, tuple(arguments), tuple(binders), condition)
+
+    def argument(self) -> n.Slot:
+        keyword = self.name() if self.peek(1) == "=" else ""
+        self.position += bool(keyword)
+        return n.Slot(keyword, self.expression())
 
     # Expressions, from the loosest operator to the tightest
 
@@ -153,19 +192,31 @@ class _Parser:
         if self.accept("-"):
             return n.Neg(self.nested(self.factors))
         above, below = [self.power()], list[Node]()
-        while operator := self.accept("*", "/"):
-            (above if operator == "*" else below).append(self.power())
+        while operator := self.accept("*", "/", "@"):
+            if operator == "@":  # As in Python, it takes in all that stands before it.
+                before = n.Div(product(above), product(below)) if below else product(above)
+                chained = before.arguments if isinstance(before, n.Call) and before.function == "@" else (before,)
+                above, below = [n.Call("@", (*chained, self.power()))], []
+            else:
+                (above if operator == "*" else below).append(self.power())
         return n.Div(product(above), product(below)) if below else product(above)
 
     def power(self) -> Node:
         if sign := self.accept("-", "+"):
             operand = self.nested(self.power)
             return n.Neg(operand) if sign == "-" else operand
-        node = self.factorials(self.nested(self.atom))
+        node = self.factorials(self.indexed(self.nested(self.atom)))
         if self.accept("^", "**"):
-            node = n.Pow(node, self.nested(self.power))
+            exponent = self.nested(self.power)
+            node = n.Call("exp", (exponent,)) if node == n.Constant("e") else n.Pow(node, exponent)
         if digits_in(node) > limits.NUMBER_DIGITS:
             self.fail(f"A number here has more than the limit of {limits.NUMBER_DIGITS} digits.")
+        return node
+
+    def indexed(self, node: Node) -> Node:
+        while self.accept("["):
+            indices = tuple(self.nested(lambda: self.listed(self.terms, "]")))
+            node = n.Index(node.array, node.indices + indices) if isinstance(node, n.Index) else n.Index(node, indices)
         return node
 
     def factorials(self, node: Node) -> Node:
@@ -186,26 +237,27 @@ class _Parser:
             if len(token) > limits.NUMBER_DIGITS or len(digits) + abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
                 self.fail(f"This number has more than the limit of {limits.NUMBER_DIGITS} digits.")
             return n.Number(Fraction(self.accept(token)))
-        if not token.isidentifier():
+        if not is_name(token.strip("'\"`")):
             self.unexpected("a number, a name or '('")
         if self.peek(1) == "(":
             return self.call()
         name = self.name()
-        if self.accept("["):
-            return n.Index(n.Name(name), tuple(self.listed(self.terms, "]")))
-        return n.Constant(name) if name in ("pi", "oo") and name not in self.names else n.Name(name)
+        if name in self.names or self.peek() == "[":
+            return n.Name(name)
+        return INFINITY if name in INFINITE else n.Constant(name) if name in ("pi", "e") else n.Name(name)
 
     def call(self) -> Node:
-        function = "log" if self.peek() == "ln" else self.peek()
-        if function not in (*FUNCTIONS, "sum", "prod"):
+        function, known = SPELLINGS.get(self.peek(), self.peek()), sorted([*CALLABLE, "sum", "prod"], key=str.lower)
+        if function not in known:
             hint = f" To multiply, write {function}*(...); to index, {function}[...]."
-            hint = hint if function in self.names else did_you_mean(function, [*FUNCTIONS, "sum", "prod"])
+            if function not in self.names:
+                hint = f"{did_you_mean(function, known)} The functions are: {', '.join(known)}."
             self.fail(f"There is no function '{function}'.{hint}")
         self.position += 2
         if function in FUNCTIONS:
             arguments = self.listed(self.expression, ")")
-            if len(arguments) != FUNCTIONS[function]:
-                self.fail(f"{function} takes {FUNCTIONS[function]} argument(s), not {len(arguments)}.")
+            if len(arguments) != (wanted := FUNCTIONS[function].arguments):
+                self.fail(f"{function} takes {wanted} argument(s), not {len(arguments)}.")
             return n.Call(function, tuple(arguments))
         body = self.expression()
         binders, condition = self.clauses()
@@ -233,10 +285,7 @@ class _Parser:
         element = self.element(owner)
         if not self.accept("^", "**"):
             return element
-        sizes = tuple(self.listed(self.terms, ")") if self.accept("(") else [self.atom()])
-        return (
-            n.Array(element.element, sizes + element.sizes) if isinstance(element, n.Array) else n.Array(element, sizes)
-        )
+        return array_of(element, tuple(self.listed(self.terms, ")") if self.accept("(") else [self.atom()]))
 
     def element(self, owner: str) -> Node:
         token = self.peek()
@@ -246,11 +295,17 @@ class _Parser:
             return self.finite()
         if self.accept("any"):
             return n.Abstract(owner)
-        if self.accept(*NAMED_DOMAINS):
-            return NAMED_DOMAINS[token]
-        if self.accept("simplex"):
+        if self.accept(*NAMED_DOMAINS, *DOMAIN_SPELLINGS):
+            domain = NAMED_DOMAINS[DOMAIN_SPELLINGS.get(token, token)]
+            return POSITIVE if domain == REAL and self.accept("+") else domain
+        if self.accept("simplex", "sphere"):
             self.expect("^")
-            return n.Simplex(self.atom())
+            return (n.Simplex if token == "simplex" else n.Sphere)(self.atom())
+        if self.accept("posdef"):
+            self.expect("(")
+            size = self.terms()
+            self.expect(")")
+            return n.PosDef(size)
         if self.accept("counts"):
             self.expect("(")
             total = self.terms()
@@ -258,7 +313,7 @@ class _Parser:
             self.expect("^")
             return n.Counts(total, self.atom())
         if not self.accept("(", "["):
-            hint = did_you_mean(token, [*NAMED_DOMAINS, "any", "simplex", "counts"])
+            hint = did_you_mean(token, [*NAMED_DOMAINS, "any", "simplex", "counts", "sphere", "posdef"])
             self.fail(f"There is no domain '{token}'.{hint or ' Try binary, 1..K, real or (0, 1).'}")
         if token == "(" and "," not in self.outermost():
             inner = self.nested(lambda: self.domain(owner))
@@ -293,10 +348,20 @@ class _Parser:
 
     def finite(self) -> Node:
         self.expect("{")
-        values = self.listed(self.terms, "}")
+        values = self.listed(self.member, "}")
         if len(set(values)) < len(values):
             self.fail("A value is listed twice.")
         return n.Finite(tuple(values))
+
+    def member(self) -> Node:
+        """A number, or a label of one or more words."""
+        start = self.tokens[self.position].start() if self.peek() else 0
+        words = re.match(r"[^,}]*", self.text[start:])[0].rstrip()  # type: ignore[index]
+        if words.isidentifier() or not is_name(words):
+            return self.terms()
+        while self.peek() not in (",", "}", ""):
+            self.position += 1
+        return n.Name(words)
 
 
 def digits_in(node: Node) -> float:

@@ -5,7 +5,8 @@ reader or a derivation makes may start with an accent and a tilde: `hat~theta`, 
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 _NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
@@ -29,6 +30,18 @@ def split_name(text: str) -> tuple[str, str, str, str]:
     return accent, stem, subscript, rest[len(plain) :]
 
 
+def root_name(text: str) -> str:
+    """`sigma` for `sigma2`, and `sigma_x` for `sigma2_x`. Any other name is its own."""
+    return re.sub(r"^((?:\w+~)?(?:sigma|σ|tau|τ|s))2(?=$|_|')", r"\1", text)
+
+
+def squares_among(names: Collection[str]) -> frozenset[str]:
+    """The names that stand for squares, as `sigma2` does unless there is a `sigma` or a `sigma1` beside it."""
+    stems = Counter(stem.rstrip("0123456789") for stem in {name.partition("_")[0] for name in names})
+    found = (name for name in names if root_name(name) != name and stems[root_name(name).partition("_")[0]] <= 1)
+    return frozenset(form for name in found for form in (name, f"hat~{name}", f"{name}'"))
+
+
 def flat_name(name: str, place: Iterable[int]) -> str:
     """`W[1,2]` for the entry that NumPy has at (0, 1), and the bare name for a scalar."""
     subscripts = ",".join(str(index + 1) for index in place)
@@ -36,12 +49,12 @@ def flat_name(name: str, place: Iterable[int]) -> str:
 
 
 def word_latex(word: str, font: str = "") -> str:
-    """One letter or word. Only letters, digits and underscores get through, so a name is never TeX code."""
-    word = re.sub(r"\W", "", GREEK_NAMES.get(word, word))
+    """One letter or some words. Only letters, digits, dots, spaces and _ get through, so a name is never TeX code."""
+    word = re.sub(r"[^\w. ]", "", GREEK_NAMES.get(word, word)).strip()
     if word in GREEK or not word:
         return f"\\{word or 'dots'}"
     escaped = word.replace("_", r"\_")
-    if not word.isascii():
+    if not word.isascii() or " " in word or "." in word:
         return rf"\text{{{escaped}}}"
     if word.isdigit() or (word.isalpha() and len(word) == 1 and not font):
         return word

@@ -161,7 +161,7 @@ class Pow(Node):
 
 
 class Call(Node):
-    """A standard function, by its name in numeric/functions.py."""
+    """A standard function, by its name in functions.py."""
 
     function: str
     arguments: tuple[Node, ...]
@@ -235,6 +235,18 @@ class Simplex(Node):
 
 class Counts(Node):
     total: Node
+    size: Node
+
+
+class Sphere(Node):
+    """The unit vectors with so many entries, under surface measure."""
+
+    size: Node
+
+
+class PosDef(Node):
+    """The symmetric positive-definite matrices, integrated over the entries on and above the diagonal."""
+
     size: Node
 
 
@@ -339,6 +351,12 @@ class Statistic(Node):
     slots: tuple[Slot, ...]
 
 
+class Natural(Node):
+    """θ(x): the natural parameter that a link gives, with a slot for each conditioned variable."""
+
+    slots: tuple[Slot, ...]
+
+
 class LogPartition(Node):
     """A, which holds some variables fixed and sums the rest."""
 
@@ -392,6 +410,16 @@ class Covariance(Node):
     distribution: Node
     left: Node
     right: Node
+
+
+class Law(Node):
+    """That a variable, or each of some entries of it, has a named law. The slots are the law's arguments."""
+
+    subject: Node
+    name: str
+    arguments: tuple[Slot, ...]
+    binders: tuple[Binder, ...] = ()
+    condition: Node | None = None
 
 
 class Relation(Node):

@@ -6,7 +6,7 @@ from typing import Any
 
 from symexp.errors import SymexpError, require_known
 from symexp.language.build import unused
-from symexp.language.names import GREEK_NAMES
+from symexp.language.names import GREEK_NAMES, squares_among
 
 # What each letter stands for, and the letters to fall back on when a model has taken it.
 LETTERS = {
@@ -47,6 +47,7 @@ class Notation:
     normaliser: str = "A"
     expectation: str = "E"
     row: str = "i"  # The index of a datum. It is ours to pick, so that it clashes with nothing.
+    squares: frozenset[str] = frozenset()  # The model's names that are printed as squares, as sigma2 is.
 
     @property
     def letters(self) -> set[str]:
@@ -66,13 +67,13 @@ class Notation:
             letters[key] = letter
         busy = {*taken, *letters.values()}
         row = next((letter for letter in "inmsrqt" if letter not in busy), unused("i", busy))
-        return replace(self, row=row, **letters), notes
+        return replace(self, row=row, squares=squares_among(taken), **letters), notes
 
 
 def read_notation(table: Any) -> Notation:
     if not isinstance(table, Mapping):
         raise SymexpError('notation must be a table, such as { parameter = "eta" }.')
-    keys = [field.name for field in fields(Notation) if field.name != "row"]
+    keys = [field.name for field in fields(Notation) if field.name not in ("row", "squares")]
     settings: dict[str, Any] = {}
     for key, value in table.items():
         require_known("notation key", key, keys)

@@ -1,6 +1,7 @@
 """The few SymPy expressions that SymPy lacks."""
 
-from itertools import product
+from functools import cache
+from itertools import count, product
 from typing import Any
 
 import sympy as sp
@@ -8,7 +9,7 @@ import sympy as sp
 from symexp import limits
 from symexp.errors import SymexpError
 from symexp.language import nodes as n
-from symexp.language.domains import element_of, is_continuous, is_finite, sizes_of
+from symexp.language.domains import element_of, is_continuous, is_finite, is_joint, sizes_of
 from symexp.language.latex import latex
 from symexp.language.names import name_latex
 
@@ -34,10 +35,6 @@ class loggamma(sp.loggamma):
         return super().eval(z) if z.is_Number and not 13 < z < sp.oo else None
 
 
-class sigmoid(sp.Function):
-    """The logistic function, for the page only."""
-
-
 class Table(sp.Expr):
     """A matrix, from the formula for its entry: Table(entry, (row, 1, size), (column, 1, size))."""
 
@@ -58,13 +55,53 @@ class Table(sp.Expr):
 class LogDet(sp.Expr):
     """LogDet(table)."""
 
-    is_commutative = True
+    is_commutative = is_real = True
 
 
 class InverseEntry(sp.Expr):
-    """InverseEntry(table, row, column), of a symmetric table."""
+    """InverseEntry(table, row, column)."""
 
-    is_commutative = True
+    is_commutative = is_real = True
+
+
+@cache
+def _axes(height: int) -> tuple[Any, Any]:
+    return sp.Dummy("i", integer=True), sp.Dummy("j", integer=True)
+
+
+def table(entry: Any, row: Any, column: Any, size: Any) -> Table:
+    """Tables with as many others inside them share their indices, so that equal ones are seen to be equal."""
+    height = next(h for h in count() if not any(entry.has(x) and x not in (row, column) for x in _axes(h)))
+    axes = _axes(height)
+    return Table(entry.xreplace(dict(zip((row, column), axes, strict=True))), *(sp.Tuple(x, 1, size) for x in axes))
+
+
+def _on_diagonal(matrix: Table, index: Any) -> Any | None:
+    """The entry there, if the matrix has no others."""
+    off = matrix.args[0].xreplace({sp.KroneckerDelta(*(limit[0] for limit in matrix.limits)): sp.S.Zero})
+    return matrix.at(index, index) if off == 0 else None
+
+
+def log_det(matrix: Table) -> Any:
+    index, size = sp.Dummy("i", integer=True), matrix.limits[0][2]
+    if (entry := _on_diagonal(matrix, index)) is not None:
+        return sp.Sum(sp.log(entry), (index, 1, size)) if entry.has(index) else size * sp.log(entry)
+    return -log_det(inner) if (inner := _inverted(matrix)) else LogDet(matrix)
+
+
+def inverse_entry(matrix: Table, row: Any, column: Any) -> Any:
+    if (entry := _on_diagonal(matrix, row)) is not None:
+        return sp.KroneckerDelta(row, column) / entry
+    scale, moving = matrix.args[0].as_independent(*(limit[0] for limit in matrix.limits), as_Add=False)
+    inner = _inverted(plain := Table(moving, *matrix.limits))
+    return (inner.at(row, column) if inner else InverseEntry(plain, row, column)) / scale
+
+
+def _inverted(matrix: Table) -> Table | None:
+    """What the matrix is the inverse of, if it is written as one."""
+    entry = matrix.args[0]
+    is_inverse = isinstance(entry, InverseEntry) and entry.args[1:] == tuple(limit[0] for limit in matrix.limits)
+    return entry.args[0] if is_inverse else None
 
 
 class Determinant(sp.Determinant):
@@ -109,7 +146,7 @@ class SumOver(sp.Expr):
         body, variable, *numbers = self.args
         element, rank = element_of(self.domain), len(sizes_of(self.domain))
         sizes, ends = numbers[:rank], numbers[rank:]
-        if self.domain.has(n.Counts) or not (is_finite(element) and ends and all(x.is_number for x in numbers)):
+        if is_joint(self.domain) or not (is_finite(element) and ends and all(x.is_number for x in numbers)):
             return self
         values = range(ends[0], ends[1] + 1) if isinstance(element, n.Range) else ends
         entries = [variable[place] if place else variable for place in product(*(range(1, s + 1) for s in sizes))]

@@ -8,18 +8,10 @@ import sympy as sp
 from symexp.errors import OutOfReach
 from symexp.language import nodes as n
 from symexp.language.domains import element_of, sizes_of
+from symexp.language.functions import FUNCTIONS
 from symexp.language.nodes import Node
-from symexp.language.sympy_nodes import Indicator, SumOver, sigmoid
+from symexp.language.sympy_nodes import Indicator, SumOver, Table, inverse_entry, log_det, table
 
-# Our name for each function that SymPy has too.
-FUNCTIONS = {
-    function.__name__: function
-    for function in (
-        sp.log, sp.exp, sp.sqrt, sp.sign, sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh, sigmoid,
-        sp.factorial, sp.binomial, sp.gamma, sp.loggamma, sp.digamma, sp.polygamma, sp.uppergamma,
-        sp.erf, sp.erfc, sp.erfi, sp.besseli, sp.besselk, sp.zeta, sp.polylog, sp.lerchphi,
-    )
-} | {"abs": sp.Abs, "arctan": sp.atan, "artanh": sp.atanh, "max": sp.Max, "min": sp.Min}  # fmt: skip
 COMPARISONS = {"==": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "and": sp.And, "or": sp.Or}
 CONSTANTS = {"pi": sp.pi, "e": sp.E, "oo": sp.oo}
 
@@ -52,8 +44,14 @@ def to_sympy(node: Node, symbols: Mapping[str, Any] | None = None) -> Any:
             return convert(numerator) / convert(denominator)
         case n.Pow(base, exponent):
             return convert(base) ** convert(exponent)
-        case n.Call(function, arguments) if function in FUNCTIONS:
-            return FUNCTIONS[function](*map(convert, arguments))
+        case n.Index(n.Pow(n.Tabulated() as matrix), indices):
+            return inverse_entry(_table(matrix, symbols), *map(convert, indices))
+        case n.Call("det", (n.Tabulated() as matrix,)):
+            return sp.exp(log_det(_table(matrix, symbols)))
+        case n.Call(function, arguments) if function in FUNCTIONS and (define := FUNCTIONS[function].definition):
+            return convert(define(*arguments))
+        case n.Call(function, arguments) if function in FUNCTIONS and FUNCTIONS[function].sympy:
+            return FUNCTIONS[function].sympy(*map(convert, arguments))
         case n.Call("times", (left, right)):
             return convert(left) * convert(right)
         case n.Compare("==", left, right):
@@ -65,6 +63,12 @@ def to_sympy(node: Node, symbols: Mapping[str, Any] | None = None) -> Any:
                 body, condition = type(node)(tuple(others), body, condition), None
             return _repeated(isinstance(node, n.Sum), binder, body, condition, symbols)
     raise OutOfReach("This formula has no counterpart in SymPy.")
+
+
+def _table(matrix: n.Tabulated, symbols: Mapping[str, Any]) -> Table:
+    indices = {binder.name: sp.Dummy(integer=True) for binder in matrix.binders}
+    size = to_sympy(matrix.binders[0].domain.args[1], symbols)
+    return table(to_sympy(matrix.body, {**symbols, **indices}), *indices.values(), size)
 
 
 def _condition(node: Node, symbols: Mapping[str, Any]) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -13,16 +13,18 @@ from symexp.errors import Meaningless, Misshapen, OutOfReach
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import element_of
+from symexp.language.functions import FUNCTIONS, Function
 from symexp.language.nodes import Node
 from symexp.numeric import dual, scaled
 from symexp.numeric import tensor as t
 from symexp.numeric.functions import apply
+from symexp.numeric.gaussian import spread_around_bell
 from symexp.numeric.grids import DENSITY, Domains, Grid, refuse_beyond
-from symexp.numeric.kinks import find_kinks
+from symexp.numeric.kinks import find_kinks, kinked_names
 from symexp.numeric.matrices import MATRIX_FUNCTIONS, inverse, least_eigenvalue
 from symexp.numeric.quadrature import Axis
 from symexp.numeric.scaled import Scaled
-from symexp.numeric.tensor import Tensor
+from symexp.numeric.tensor import Tensor, depth_of
 
 Scope = Mapping[str, Tensor]
 
@@ -36,11 +38,6 @@ COMPARISONS: dict[str, Callable[[Any], Any]] = {
     ">=": lambda gap: gap >= 0,
 }
 JITTER = 1e-11
-
-
-def depth_of(scope: Scope) -> int:
-    """The first batch axis that no value uses. Axis 0 is kept for the trials."""
-    return max([1, *(len(value.batch) for value in scope.values())])
 
 
 class Algebra:
@@ -98,9 +95,11 @@ class Algebra:
             case n.Neg(operand):
                 return Scaled(t.scalar(-1)).times(self.scaled(operand, scope))
             case n.Mul(factors):
-                return reduce(Scaled.times, (self.scaled(factor, scope) for factor in factors))
+                return self.guarded(reduce(Scaled.times, (self.scaled(x, scope) for x in factors)), node, scope)
             case n.Div(numerator, denominator):
-                return self.scaled(numerator, scope).over(self.scaled(denominator, scope))
+                return self.guarded(
+                    self.scaled(numerator, scope).over(self.scaled(denominator, scope)), numerator, scope
+                )
             case n.Pow(base, exponent):
                 return self.power(self.scaled(base, scope), exponent, scope)
             case n.Call(function, arguments):
@@ -153,6 +152,12 @@ class Algebra:
         return Scaled(factor.like(shaken.data), number.log)
 
     # Arithmetic
+
+    def guarded(self, product: Scaled, factors: Node, scope: Scope) -> Scaled:
+        """Where a comparison among the factors fails, the product is 0 even if the others are undefined."""
+        for guard in (factor for factor in build.factors_of(factors) if isinstance(factor, n.Compare)):
+            product = product if product.is_finite else product.only_where(self.value(guard, scope).data != 0)
+        return product
 
     def entry(self, array: Tensor, indices: Sequence[Node], scope: Scope, node: Node) -> Tensor:
         for index in indices:
@@ -210,14 +215,19 @@ class Algebra:
                 )
             case "sqrt", (argument,):
                 return self.scaled(argument, scope).power(t.scalar(0.5))
+        known = FUNCTIONS.get(function, Function())
+        if known.definition:
+            return self.scaled(known.definition(*arguments), scope)
         values = [self.value(argument, scope) for argument in arguments]
+        if known.logarithm and (not known.value or np.any(values[-1].primal > 500)):
+            return scaled.exponential(t.elementwise(partial(apply, known.logarithm), *values))
         match function, values:
             case "exp", [x]:
                 return scaled.exponential(x)
             case "cosh", [x] if not x.rank:
-                return scaled.add([Scaled(t.scalar(0.5), Tensor(sign * x.data)) for sign in (1, -1)])
+                return scaled.cosh(x)
             case "sinh", [x] if not x.rank:
-                return Scaled(x.like(apply("tanh", x.data))).times(self.call("cosh", arguments, scope))
+                return Scaled(x.like(apply("tanh", x.data))).times(scaled.cosh(x))
             case "gamma", [x]:
                 return scaled.gamma(x)
             case "factorial", [x]:
@@ -236,23 +246,40 @@ class Algebra:
 
     def sum(self, binders: Sequence[n.Binder], about: Node, scope: Scope, term: Callable[[Scope], Scaled]) -> Scaled:
         """Sum or integrate the terms. `about` is searched for the places where an integrand has a kink."""
-        inner, axes = self.spread(binders, about, scope)
-        return self.jittered(self.jittered(term(inner)).summed(axes, depth_of(scope)))
+
+        def summed(inner: Scope, axes: list[Axis]) -> Scaled:
+            return self.jittered(self.jittered(term(inner)).summed(axes, depth_of(scope)))
+
+        if (around := spread_around_bell(self, binders, about, scope, term)) is not None:
+            result = summed(*around)
+            diverges = np.isnan(around[1][-1].weights).any()
+            if diverges or not np.isnan(result.value().primal).all() or self.dimension(binders, scope) > 2:
+                return result
+        return summed(*self.spread(binders, about, scope))
+
+    def dimension(self, binders: Sequence[n.Binder], scope: Scope) -> int:
+        return sum(self.domains(scope).dimension(binder.domain) for binder in binders)
+
+    def has_kinks(self, about: Node, names: Collection[str]) -> bool:
+        return not kinked_names(about).isdisjoint(names)
+
+    def count_work(self, cells: float) -> None:
+        refuse_beyond(cells)
+        self.work += cells
+        if self.work > limits.WORK_CELLS:
+            raise OutOfReach(f"This needs more than the limit of {limits.WORK_CELLS:,} terms.")
 
     def spread(self, binders: Sequence[n.Binder], about: Node, scope: Scope) -> tuple[Scope, list[Axis]]:
         """The scope with every value of the binders laid along new axes."""
         inner, axes, depth = dict(scope), list[Axis](), depth_of(scope)
-        cells = float(math.prod(t.broadcast(value.batch for value in scope.values())))
-        dimension = sum(self.domains(scope).dimension(binder.domain) for binder in binders)
+        cells, density = t.places(scope.values()), DENSITY.get(self.dimension(binders, scope), 7)
         for binder in binders:
-            grid = self.grid(binder, about, inner, depth + len(axes), self.fineness * DENSITY.get(dimension, 7))
+            grid = self.grid(binder, about, inner, depth + len(axes), self.fineness * density)
             inner[binder.name] = grid.value
             axes += grid.axes
             cells *= math.prod(len(axis.weights) for axis in grid.axes)
             refuse_beyond(cells)
-        self.work += cells
-        if self.work > limits.WORK_CELLS:
-            raise OutOfReach(f"This needs more than the limit of {limits.WORK_CELLS:,} terms.")
+        self.count_work(cells)
         if depth + len(axes) > limits.NESTED_SUMS:
             raise OutOfReach(f"This has more than the limit of {limits.NESTED_SUMS} nested sums.")
         return inner, axes
@@ -308,7 +335,7 @@ class Algebra:
         if start.shape != numbering.shape:
             raise Misshapen(f"This puts {t.describe(start.shape)} where it does not fit, in a derivative.", "product")
         nudged = self.assigned(scope, {root: start.like(dual.Dual(tag, start.data, direction * 1.0))})
-        result, shift = self.scaled(body, nudged).in_range(depth)
+        result, shift = self.scaled(body, nudged).apart_from_scale(depth)
         value, tangent = dual.parts(result.data, tag)
         tangent = np.zeros(result.shape) if tangent is None else tangent
         # It is undefined where the body is, and for a single entry that a condition leaves out.

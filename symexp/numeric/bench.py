@@ -15,17 +15,25 @@ from symexp.numeric.trials import Optimum, random_instance
 
 
 class Bench:
-    def __init__(self, declared: Sizes, seed: int = 0, trials: int = 6, optimum: Optimum = "natural") -> None:
-        self.declared, self.seed, self.trials, self.optimum = declared, seed, trials, optimum
+    def __init__(
+        self, declared: Sizes, seed: int = 0, trials: int = 6, unequal: bool = False, on_edge: bool = False
+    ) -> None:
+        """`unequal` makes sizes that are equal, or 1, otherwise. `on_edge` puts the optimum on a declared range's end."""
+        self.declared, self.seed, self.trials, self.unequal = declared, seed, trials, unequal
+        self.optimum: Optimum = "edge" if on_edge else "inside"
         self.notes: list[str] = []
         self._refusals: dict[bool, OutOfReach] = {}
 
     @cached_property
     def sizes(self) -> Sizes:
-        sizes = checkable_sizes(self.declared)
-        if sizes is not self.declared:
+        sizes = checkable_sizes(self.declared, self.unequal)
+        if any(np.any(size < self.declared.constants[name]) for name, size in sizes.constants.items()):
             self.notes.append(f"It is too large to enumerate, so it was checked with {self._changes(sizes)}.")
         return sizes
+
+    @cached_property
+    def edge(self) -> "Bench":
+        return Bench(self.sizes, self.seed, self.trials, on_edge=True)
 
     @cached_property
     def _anywhere(self) -> Comparer:
@@ -36,7 +44,7 @@ class Bench:
     def _at_optimum(self) -> Comparer:
         """Where a model fits any data, false conditions hold too, so look for sizes at which it does not."""
         instance = random_instance(self.sizes, self.seed, 3, self.optimum)
-        if not instance.data.saturated:
+        if self.optimum == "edge" or not instance.data.saturated:
             return Comparer(instance)
         for sizes in neighbours(self.sizes):
             if not (other := random_instance(sizes, self.seed, 3, self.optimum)).data.saturated:
@@ -65,9 +73,15 @@ class Bench:
         free = [variable.binder for variable in self.declared.family.variables if variable.name in relation.free]
         return self.comparer(at_optimum).compare(relation, [*free, *indices], condition)
 
-    def refutes(self, relation: n.Relation, indices: Sequence[n.Binder] = (), condition: Node | None = None) -> bool:
+    def refutes(
+        self,
+        relation: n.Relation,
+        indices: Sequence[n.Binder] = (),
+        condition: Node | None = None,
+        at_optimum: bool = False,
+    ) -> bool:
         try:
-            return self.compare(relation, indices, condition).holds is False
+            return self.compare(relation, indices, condition, at_optimum).holds is False
         except (Meaningless, OutOfReach) as error:
             return isinstance(error, Meaningless)
 

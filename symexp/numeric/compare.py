@@ -21,7 +21,7 @@ from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.instance import Instance
 from symexp.numeric.matrices import least_eigenvalue
 from symexp.numeric.tensor import Tensor
-from symexp.numeric.trials import draw_parameters
+from symexp.numeric.trials import draw_inputs, draw_parameters
 
 TOLERANCE = 1e-9  # Relative to the two sides themselves, so that tiny numbers are told apart.
 STATIONARITY = 1e-13  # How far from 0 the gradient can be, on an instance at the optimum.
@@ -115,7 +115,8 @@ class Comparer:
     def _another_parameter(self, name: str) -> Tensor:
         if not (point := draw_parameters(self.instance, name)):
             raise OutOfReach("No second parameter was found at which the model's sums and integrals converge.")
-        return point[self.evaluator.theta]
+        inputs = {name: x.like(x.data[0]) for name, x in draw_inputs(self.instance, 1).items()}
+        return self.evaluator.lookup(self.evaluator.theta, point | inputs)
 
     def scope(self, free: tuple[n.Binder, ...]) -> Scope:
         """The parameter, and each free name along an axis of its own: all its values, or a sample."""
@@ -134,10 +135,12 @@ class Comparer:
                 elif is_finite(binder.domain) and domains.count(binder.domain, 1) <= most:
                     values = domains.values(binder.domain)
                 else:
-                    drawn = domains.draw(
-                        binder.domain, (min(most, 6), *(1,) * (axis - 1), self.instance.trials), random
+                    batch = (min(most, 6), *(1,) * (axis - 1), self.instance.trials)
+                    scope[binder.name] = Tensor(
+                        domains.draw(binder.domain, batch, random), domains.shape(binder.domain)
                     )
-                    scope[binder.name] = Tensor(drawn, domains.shape(binder.domain))
+                    if self.instance.sizes.lean and binder.name in self.instance.sizes.family.by_name:
+                        scope[binder.name] = self.instance.sizes.draw(binder, batch, random)
                     continue
                 scope[binder.name] = Tensor(t.along(values, axis, values.ndim - 1), values.shape[1:])
             self._scopes[free] = scope

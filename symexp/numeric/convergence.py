@@ -4,8 +4,9 @@ import numpy as np
 
 from symexp.family import definitions as define
 from symexp.language import build
-from symexp.language.nodes import Node
+from symexp.language.nodes import Node, PosDef
 from symexp.numeric.evaluate import Evaluator
+from symexp.numeric.gaussian import spread_around_bell
 from symexp.numeric.instance import Instance, Sizes
 from symexp.numeric.sizing import cost
 from symexp.numeric.trials import draw_inputs, natural_candidates
@@ -21,7 +22,13 @@ def space_agrees(sizes: Sizes, seed: int, inside: Node) -> bool:
     stated = evaluator.value(inside, scope).data > 0
     converges = np.isfinite(evaluator.value(define.log_partition(family, family.conditioned), scope).data)
 
-    inner, axes = evaluator.spread([variable.binder for variable in family.modelled], build.ONE, scope)
+    binders = [variable.binder for variable in family.modelled]
+    if spread_around_bell(evaluator, binders, build.ONE, scope, evaluator.weight):
+        # A bell is found exactly where it converges. A matrix's grid can also fail for want of digits.
+        return not np.any(converges & ~stated) and (
+            any(b.domain.has(PosDef) for b in binders) or np.mean(stated & ~converges) < 0.05
+        )
+    inner, axes = evaluator.spread(binders, build.ONE, scope)
     terms = evaluator.weight(inner).logarithm().data + sum(np.log(abs(axis.weights)) for axis in axes)
     for axis in (axis for axis in axes if axis.coarse is not None):
         # A pole can be too faint to show in the sum. Terms that rise towards an end give it away.

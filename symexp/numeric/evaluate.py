@@ -1,15 +1,17 @@
 """The value of any formula on an instance of a model. A and p come from brute force, never from a closed form."""
 
+import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from symexp.errors import Meaningless, Misshapen, OutOfReach
-from symexp.family.definitions import DIMENSION, is_over_rows
+from symexp.family import definitions as define
+from symexp.family.definitions import ALL_USUAL, DIMENSION, is_over_rows
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import element_of, is_abstract, is_continuous, is_finite
@@ -18,6 +20,7 @@ from symexp.numeric import tensor as t
 from symexp.numeric.algebra import Algebra, Scope
 from symexp.numeric.grids import Grid, listed
 from symexp.numeric.instance import Instance
+from symexp.numeric.matrices import retracted
 from symexp.numeric.scaled import Scaled
 from symexp.numeric.tensor import Tensor
 
@@ -31,6 +34,7 @@ class Evaluator(Algebra):
         self.theta = self.family.theta.text
         self.usual = [binder.name for binder in self.family.usual]
         self._parameter_names = frozenset([self.theta, *self.usual, *self.layout.blocks])
+        self._inputs = {variable.name for variable in self.family.conditioned}
 
     def abstract_values(self, owner: str) -> Any:
         return self.instance.sizes.abstract_values(owner)
@@ -42,15 +46,31 @@ class Evaluator(Algebra):
         return node.free if plain else node.free | self._parameter_names
 
     def lookup(self, name: str, scope: Scope) -> Tensor:
-        if name not in scope and name in self.layout.blocks:
-            return self.layout.part(name, super().lookup(self.theta, scope))
+        if name not in scope and name == self.theta and self.family.density:
+            return self.natural(scope)
+        if name not in scope and name in self.layout.blocks and name != self.theta:
+            return self.layout.part(name, self.lookup(self.theta, scope))
+        if name not in scope and name.startswith(ALL_USUAL):
+            return t.concatenate(
+                [(x := self.lookup(part, scope)).flattened((math.prod(x.shape),)) for part in self.usual]
+            )
         if name not in scope and name == self.family.notation.count:
             return t.scalar(self.instance.data.count)
         if name == DIMENSION.text:
             return t.scalar(self.instance.sizes.dimension)
-        if name not in scope and name in self.usual:
-            raise OutOfReach(f"symexp cannot write {name} in terms of the natural parameters.")
+        if name not in scope and name in self.usual and (density := self.family.density):
+            if name not in density.usual or self.theta not in scope:
+                raise OutOfReach(f"symexp cannot write {name} in terms of the natural parameters.")
+            return self.value(density.usual[name], scope)
         return super().lookup(name, scope)
+
+    def natural(self, scope: Scope) -> Tensor:
+        """θ from the usual parameters and, through a link, the conditioned variables."""
+        assert self.family.density is not None
+        formulas = self.family.density.natural
+        if missing := {name for formula in formulas.values() for name in formula.free & self._inputs} - scope.keys():
+            raise OutOfReach(f"The natural parameter changes with {min(missing)}, so it has no one value here.")
+        return self.layout.whole(self.layout.gathered(formulas, self, scope))
 
     def root_of(self, name: str, scope: Scope) -> tuple[str, Tensor]:
         if name != self.theta and (name in scope or name not in self.layout.blocks):
@@ -59,17 +79,29 @@ class Evaluator(Algebra):
         return self.theta, self.instance.sizes.whole(Tensor(np.arange(1.0, size + 1), (size,)))
 
     def assigned(self, scope: Scope, values: Scope) -> Scope:
+        if whole := next((name for name in values if name.startswith(ALL_USUAL)), None):
+            values = self.usual_apart(values[whole])
         result, density = {**scope, **values}, self.family.density
         if parts := [name for name in values if name in self.layout.blocks and name != self.theta]:
             entries = {name: block.parameter.entry for name, block in self.layout.blocks.items()}
             result[self.theta] = self.layout.whole(self.layout.gathered(entries, self, result))
             result = {name: value for name, value in result.items() if name not in parts}
         if density and values.keys() & self.usual:
-            result[self.theta] = self.layout.whole(self.layout.gathered(density.natural, self, result))
+            result |= {name: self.lookup(name, scope) for name in self.usual if name not in result}
+            result.pop(self.theta, None)
+            result |= {} if density.linked else {self.theta: self.natural(result)}
         elif density and (parts or self.theta in values):
             result = {name: value for name, value in result.items() if name not in self.usual}
-            result |= {name: self.value(formula, result) for name, formula in density.usual.items()}
         return result
+
+    def usual_apart(self, vector: Tensor) -> dict[str, Tensor]:
+        """From all of them end to end. Each is brought back into its domain, so a derivative keeps to that."""
+        domains, values, start = self.instance.sizes.domains, {}, 0
+        for binder in self.family.usual:
+            size = math.prod(shape := domains.shape(binder.domain))
+            part = vector.reshaped(operator.itemgetter((..., slice(start, start + size))), (size,)).flattened(shape)
+            values[binder.name], start = retracted(part, binder.domain), start + size
+        return values
 
     # The model
 
@@ -102,7 +134,9 @@ class Evaluator(Algebra):
             score = self.layout.score(self.layout.vector(theta), self, own)
         else:
             score = t.dot(theta, self.statistic(variables))
-        return self.base(variables).times(Scaled(log=score))
+        weight = (base := self.base(variables)).times(Scaled(log=score))
+        # A statistic may be undefined where the base measure is 0.
+        return weight if base.factor is None or base.factor.primal.all() else weight.only_where(base.factor.primal != 0)
 
     def held(self, slots: Sequence[n.Slot], scope: Scope) -> dict[str, Tensor]:
         values = {slot.variable: self.value(slot.value, scope) for slot in slots if not slot.indices}
@@ -130,7 +164,8 @@ class Evaluator(Algebra):
                 raise Meaningless(
                     f"The model is conditional on {variable.name}, so this needs its value.", "conditioning"
                 )
-        held[self.theta] = self.parameter(parameter, scope)
+        inputs = {name: held[name] for name in self._inputs if self.family.is_linked and isinstance(parameter, n.Name)}
+        held[self.theta] = self.parameter(parameter, {**scope, **inputs})
         summed = [variable.binder for variable in self.family.modelled if variable.name not in held]
         entries = [slot for slot in slots if slot.indices]
         if any(is_continuous(self.family.by_name[slot.variable].domain) for slot in entries):
@@ -191,12 +226,19 @@ class Evaluator(Algebra):
             return listed(np.arange(1.0, len(weights) + 1), position, weights.reshape(shape))
         return super().grid(binder, about, scope, position, density)
 
+    @cached_property
+    def _formulas(self) -> Node:
+        return n.Vector((*(parameter.statistic for parameter in self.family.parameters), self.family.base or build.ONE))
+
+    def has_kinks(self, about: Node, names: Collection[str]) -> bool:
+        reals = [variable.name for variable in self.family.modelled if element_of(variable.domain) == build.REAL]
+        return super().has_kinks(about, names) or super().has_kinks(self._formulas, reals)
+
     def kinks(self, binder: n.Binder, about: Node, scope: Scope) -> Iterator[Any]:
         """Also the kinks of h and T, when this is an integral over the domain of one of their variables."""
-        formulas = [parameter.statistic for parameter in self.family.parameters] + [self.family.base or build.ONE]
         for variable in self.family.modelled:
             if element_of(variable.domain) == element_of(binder.domain):
-                yield from super().kinks(replace(binder, name=variable.name), n.Vector(tuple(formulas)), scope)
+                yield from super().kinks(replace(binder, name=variable.name), self._formulas, scope)
         yield from super().kinks(binder, about, scope)
         yield from map(np.asarray, self.instance.landmarks.get(binder.domain, ()))
 
@@ -206,6 +248,9 @@ class Evaluator(Algebra):
                 return self.base(self.held(slots, scope))
             case n.Statistic(slots):
                 return Scaled(self.statistic(self.held(slots, scope)))
+            case n.Natural(slots):
+                usual = {name: self.lookup(name, scope) for name in self.usual}
+                return Scaled(self.natural(usual | self.held(slots, scope)))
             case n.LogPartition(held, parameter):
                 return Scaled(self.partition(held, parameter, scope).logarithm())
             case n.Probability():
@@ -234,6 +279,8 @@ class Evaluator(Algebra):
             tuple(n.Slot(variable.name, n.Datum(variable.name, n.Name(ROW))) for variable in part)
             for part in (self.family.observed, self.family.conditioned)
         )
+        if parameter == define.usual_whole(self.family):
+            parameter = self.family.theta
         total = self.value(n.Sum((n.Binder(ROW, n.Rows()),), build.log(n.Probability(of, given, parameter))), scope)
         return Scaled(
             total.like(total.data * (-1) ** notation.negated / (1 if notation.total else self.instance.data.count))

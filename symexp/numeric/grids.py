@@ -11,7 +11,8 @@ import numpy as np
 from symexp import limits
 from symexp.errors import Meaningless, OutOfReach
 from symexp.language import nodes as n
-from symexp.language.domains import element_of, is_continuous, is_finite, sizes_of
+from symexp.language.build import REAL
+from symexp.language.domains import element_of, is_continuous, is_finite, sizes_of, unit_of
 from symexp.language.nodes import Node
 from symexp.numeric import tensor as t
 from symexp.numeric.dual import Dual
@@ -20,6 +21,7 @@ from symexp.numeric.tensor import Tensor, along
 
 # Points to the unit of an integral, by how many are nested. A rule has about ten times as many in all.
 DENSITY = {1: 32, 2: 12, 3: 7}
+ANGLES = (20, 26)  # The points of the two rules for an angle.
 
 
 class Grid(NamedTuple):
@@ -71,8 +73,18 @@ class Domains:
         if is_finite(domain):
             return 0
         shape = self.shape(domain)
-        inner = domain.element if isinstance(domain, n.Array) else domain
-        return math.prod(shape[:-1]) * (shape[-1] - 1) if isinstance(inner, n.Simplex) else math.prod(shape)
+        match unit_of(domain):
+            case n.Simplex() | n.Sphere():
+                return math.prod(shape[:-1]) * (shape[-1] - 1)
+            case n.PosDef():
+                return math.prod(shape[:-1]) * (shape[-1] + 1) // 2
+        return math.prod(shape)
+
+    def real_count(self, domain: Node) -> int:
+        """How many of its coordinates run over the whole line."""
+        if element_of(domain) != REAL:
+            return 0
+        return self.dimension(domain) - (math.prod(self.shape(domain)[:-1]) if domain.has(n.PosDef) else 0)
 
     def count(self, domain: Node, density: int) -> float:
         """About how many points its grid has, found without making it."""
@@ -82,6 +94,8 @@ class Domains:
             case n.Counts(total, size):
                 top, bars = self.size(total) + self.size(size), self.size(size)
                 return math.exp(min(700, math.lgamma(top) - math.lgamma(bars) - math.lgamma(top - bars + 1)))
+            case n.Sphere():
+                return float(sum(ANGLES)) ** min(100, self.dimension(domain))
             case n.Range(low, high) if is_finite(domain):
                 return max(1, float(self.whole(high).max() - self.whole(low).min() + 1))
             case n.Range():
@@ -126,7 +140,10 @@ class Domains:
         refuse_beyond(self.count(domain, density))
         if isinstance(domain, n.Simplex):
             return _simplex(self.size(domain.size), position, density)
-        assert isinstance(domain, n.Array)
+        if isinstance(domain, n.Sphere):
+            return _sphere(self.size(domain.size), position, max(1, density // DENSITY[2]))
+        if not isinstance(domain, n.Array):
+            raise OutOfReach("symexp can integrate over matrices only what is like a Wishart density.")
         entries: list[Grid] = []
         for _ in range(math.prod(map(self.size, domain.sizes))):
             entries.append(self.grid(domain.element, position, density, breaks))
@@ -145,17 +162,27 @@ class Domains:
                 inside &= isinstance(element, n.Interval) or abs(x - np.rint(x)) < 1e-6
             case _:
                 inside = np.isfinite(x)
-        inner = domain.element if isinstance(domain, n.Array) else domain
-        if isinstance(inner, n.Simplex | n.Counts) and value.rank:
-            whole = self.end(inner.total) if isinstance(inner, n.Counts) else 1
-            inside = inside & (abs(x.sum(-1, keepdims=True) - whole) < 2e-3)
+        match unit_of(domain) if value.rank else None:
+            case n.Simplex() | n.Counts() as unit:
+                whole = self.end(unit.total) if isinstance(unit, n.Counts) else 1
+                inside = inside & (abs(x.sum(-1, keepdims=True) - whole) < 2e-3)
+            case n.Sphere():
+                inside = inside & (abs((x * x).sum(-1, keepdims=True) - 1) < 4e-3)
+            case n.PosDef():
+                least = np.linalg.eigvalsh(np.nan_to_num(x))[..., :1, None]
+                inside = inside & (least > 0) & np.isclose(x, x.swapaxes(-1, -2), 1e-6, 1e-9 * abs(least))
         return inside.all(own_axes)
 
     def draw(self, domain: Node, batch: t.Shape, random: np.random.Generator) -> Any:
         """Random values of a moderate size, short enough to read in a counterexample."""
         shape = batch + self.shape(domain)
-        inner = domain.element if isinstance(domain, n.Array) else domain
-        match inner:
+        match inner := unit_of(domain):
+            case n.Sphere():
+                direction = random.standard_normal(shape)
+                return direction / np.linalg.norm(direction, axis=-1, keepdims=True)
+            case n.PosDef():
+                root = np.round(random.normal(0, 0.7 / math.sqrt(shape[-1]), shape), 1)
+                return root @ root.swapaxes(-1, -2) + 0.6 * np.eye(shape[-1])
             case n.Simplex():
                 return (1 + random.multinomial(20, np.ones(shape[-1]) / shape[-1], shape[:-1])) / (20 + shape[-1])
             case n.Counts(total):
@@ -207,4 +234,25 @@ def _simplex(size: int, position: int, density: int) -> Grid:
         axes.append(Axis(axis.position, fine, coarse))
         coordinates.append(Tensor(left * share))
         left = left * share[::-1]
+    return Grid(t.stack([*coordinates, Tensor(left)]), tuple(axes))
+
+
+def _sphere(size: int, position: int, fineness: int) -> Grid:
+    """By angles, each with two of Gauss's rules side by side. The last runs all the way round."""
+    if size == 1:
+        return listed(np.array([[-1.0], [1.0]]), position)
+    rules = [np.polynomial.legendre.leggauss(fineness * count) for count in ANGLES]
+    left, coordinates, axes = np.ones(()), [], []
+    for step in range(size - 1):
+        if step == size - 2:
+            angles = np.linspace(0, 2 * np.pi, fineness * sum(ANGLES), endpoint=False)
+            fine = np.full(len(angles), angles[1])
+            coarse = 2 * fine * (np.arange(len(angles)) % 2)
+        else:
+            angles = (np.concatenate([nodes for nodes, _ in rules]) + 1) * np.pi / 2
+            fine = np.concatenate([weights for _, weights in rules]) * np.sin(angles) ** (size - 2 - step) * np.pi / 4
+            coarse = 2 * fine * (np.arange(len(angles)) < len(rules[0][0]))
+        axes.append(Axis(position + step, *(along(part, position + step) for part in (fine, coarse))))
+        coordinates.append(Tensor(left * along(np.cos(angles), position + step)))
+        left = left * along(np.sin(angles), position + step)
     return Grid(t.stack([*coordinates, Tensor(left)]), tuple(axes))

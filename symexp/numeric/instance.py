@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from symexp.family.family import Family
-from symexp.language.domains import is_abstract
-from symexp.language.nodes import Node
+from symexp.language.build import REAL
+from symexp.language.domains import is_abstract, unit_of
+from symexp.language.nodes import Binder, Node
 from symexp.numeric.algebra import Algebra
 from symexp.numeric.dual import linear
 from symexp.numeric.functions import apply
@@ -36,6 +37,9 @@ class Sizes:
     # An inequality can hold by luck at moderate values, so it is also tried with these changed.
     log_base: float = 0.0
     spread: float = 1.0
+    # A link such as the identity is valid only in places. If this is not 0, real inputs are drawn positive, and real
+    # usual parameters with its sign and scale.
+    lean: float = 0.0
 
     @cached_property
     def layout(self) -> Layout:
@@ -53,6 +57,17 @@ class Sizes:
         if self.family.parameters:
             return self.layout.whole(vector)
         return vector if self.abstract_dimension else vector.flattened(())
+
+    def draw(self, binder: Binder, batch: tuple[int, ...], random: np.random.Generator) -> Tensor:
+        """Random values of a variable or a usual parameter."""
+        values, variable = self.domains.draw(binder.domain, batch, random), self.family.by_name.get(binder.name)
+        if (
+            self.lean
+            and unit_of(binder.domain) == REAL
+            and (variable in self.family.conditioned or binder in self.family.usual)
+        ):
+            values = abs(values) * (1 if variable else self.lean)
+        return Tensor(values, self.domains.shape(binder.domain))
 
     def abstract_values(self, owner: str) -> Any:
         """The first observed variable has enough values that the model cannot fit all data."""

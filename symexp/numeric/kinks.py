@@ -1,7 +1,7 @@
 """Where an integrand has a corner or a jump. A rule for smooth functions must be split there."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,20 @@ from symexp.errors import Meaningless, OutOfReach
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import element_of
+from symexp.language.functions import KINKED, having
 from symexp.language.nodes import Node
 from symexp.numeric.dual import Dual
 from symexp.numeric.grids import Domains
 from symexp.numeric.tensor import Tensor, scalar
+
+KINKS = having(KINKED)
+
+
+@lru_cache(maxsize=512)
+def kinked_names(formula: Node) -> frozenset[str]:
+    """The names that are compared, or the like: how a formula treats them cannot be told from a few values."""
+    kinks = (part for part in formula.walk() if isinstance(part, n.Compare) or getattr(part, "function", "") in KINKS)
+    return frozenset().union(*(part.free for part in kinks))
 
 
 def find_kinks(binder: n.Binder, about: Node, at: Callable[[Node, Tensor], Tensor], domains: Domains) -> Iterator[Any]:

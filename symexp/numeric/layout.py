@@ -17,9 +17,9 @@ from symexp.language.build import ONE
 from symexp.language.nodes import Node
 from symexp.numeric import dual
 from symexp.numeric import tensor as t
-from symexp.numeric.algebra import Algebra, Scope, depth_of
+from symexp.numeric.algebra import Algebra, Scope
 from symexp.numeric.grids import refuse_beyond
-from symexp.numeric.tensor import Tensor
+from symexp.numeric.tensor import Tensor, depth_of
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Block:
 class Layout:
     def __init__(self, family: Family, algebra: Algebra) -> None:
         self.blocks: dict[str, Block] = {}
-        self.size = 0
+        self.size, self.symmetric = 0, family.symmetric
         domains = algebra.domains({})
         for parameter in family.parameters:
             ticks = tuple(domains.values(index.domain) for index in parameter.indices)
@@ -94,6 +94,19 @@ class Layout:
 
     def part(self, name: str, whole: Tensor) -> Tensor:
         return whole if self.sole else self.blocks[name].spread(whole)
+
+    @cached_property
+    def mirror(self) -> Any:
+        """For each place in the vector, that of the entry across the diagonal of a symmetric parameter, or its own."""
+        places = np.arange(self.size)
+        for block in (block for name, block in self.blocks.items() if name in self.symmetric):
+            numbered = np.cumsum(block.kept).reshape(block.shape) + block.start - 1
+            places[block.start : block.start + block.size] = numbered.swapaxes(-1, -2)[block.kept]
+        return places
+
+    def symmetrised(self, vector: Any) -> Any:
+        """It gives the same distribution, and is what a closed form takes."""
+        return (vector + vector[..., self.mirror]) / 2 if self.symmetric & self.blocks.keys() else vector
 
     def gathered(self, formulas: Mapping[str, Node], algebra: Algebra, scope: Scope) -> Tensor:
         """One formula for each parameter, laid out as a vector over all kept entries."""

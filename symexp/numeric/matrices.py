@@ -1,12 +1,16 @@
 """The functions of a whole vector or matrix."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from symexp.errors import Misshapen
+from symexp.language import nodes as n
+from symexp.language.domains import unit_of
+from symexp.language.nodes import Node
 from symexp.numeric import tensor as t
-from symexp.numeric.dual import Dual
+from symexp.numeric.dual import Dual, Numbers
 from symexp.numeric.functions import apply
 from symexp.numeric.tensor import Tensor
 
@@ -23,9 +27,11 @@ def inverse(matrix: Tensor) -> Tensor:
         value = inverse(matrix.like(matrix.data.value))
         change = t.multiply(t.multiply(value, matrix.like(matrix.data.tangent)), value)
         return value.like(Dual(matrix.data.tag, value.data, -change.data))
-    usable = t.pad(np.isfinite(matrix.data).all((-1, -2)), 2)
-    usable = usable & t.pad(np.linalg.cond(np.where(usable, matrix.data, identity)) < 1e10, 2)
-    return matrix.like(np.where(usable, np.linalg.inv(np.where(usable, matrix.data, identity)), np.nan))
+    usable = np.isfinite(np.linalg.slogdet(matrix.data)[1])
+    result = np.linalg.inv(np.where(t.pad(usable, 2), matrix.data, identity))
+    # Near a singular matrix these products are huge, whatever the units of its rows and columns.
+    usable &= np.einsum("...ij,...ji->...", abs(matrix.data), abs(result)) < 1e10
+    return matrix.like(np.where(t.pad(usable, 2), result, np.nan))
 
 
 def trace(matrix: Tensor) -> Tensor:
@@ -63,6 +69,19 @@ def times(left: Tensor, right: Tensor) -> Tensor:
     return t.dot(left, right) if left.rank == right.rank == 1 and not right.is_row else t.multiply(left, right)
 
 
+def pullback(jacobian: Tensor, change: Tensor) -> Tensor:
+    """Jᵀv: the sum over the Jacobian's first axes, which are those of v."""
+    size, rest = math.prod(change.shape), jacobian.shape[change.rank :]
+    terms = jacobian.flattened((size, math.prod(rest))).data * change.flattened((size, 1)).data
+    return (
+        Tensor(terms, (size, math.prod(rest))).reshaped(lambda leaf: leaf.sum(-2), (math.prod(rest),)).flattened(rest)
+    )
+
+
+def _count(size: Tensor) -> int:
+    return round(size.primal.flat[0])
+
+
 def norm(operand: Tensor) -> Tensor:
     return Tensor(apply("sqrt", t.dot(operand, operand).data))
 
@@ -72,6 +91,22 @@ def softmax(operand: Tensor) -> Tensor:
         raise Misshapen("softmax takes a vector.")
     weights = operand.like(apply("exp", operand.data - operand.primal.max(-1, keepdims=True)))
     return t.elementwise(lambda weight, whole: weight / whole, weights, t.total(weights))
+
+
+def retracted(value: Tensor, domain: Node) -> Tensor:
+    """Made to sum to 1, to have length 1 or to be symmetric, as its domain asks."""
+
+    def last_summed(numbers: Numbers) -> Numbers:
+        return value.like(numbers).reshaped(lambda leaf: leaf.sum(-1, keepdims=True), value.shape).data
+
+    match unit_of(domain):
+        case n.Simplex():
+            return value.like(value.data / last_summed(value.data))
+        case n.Sphere():
+            return value.like(value.data / apply("sqrt", last_summed(value.data * value.data)))
+        case n.PosDef():
+            return value.like((value.data + t.transpose(value).data) * 0.5)
+    return value
 
 
 def least_eigenvalue(matrix: Tensor) -> Tensor:
@@ -91,6 +126,9 @@ MATRIX_FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "norm": norm,
     "softmax": softmax,
     "logsumexp": lambda operand: Tensor(apply("log", t.total(operand.like(apply("exp", operand.data))).data)),
+    "eye": lambda size: Tensor(np.eye(_count(size)), (_count(size),) * 2),
+    "zeros": lambda size: Tensor(np.zeros(_count(size)), (_count(size),)),
+    "pullback": pullback,
     "times": times,
     "outer": outer,
     "hadamard": lambda left, right: t.elementwise(lambda a, b: a * b, left, right),

@@ -6,26 +6,30 @@ import numpy as np
 
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.instance import Instance, Sizes
-from symexp.numeric.tensor import Tensor
 
 MOST_PARAMETERS = 300
 
 
 @np.errstate(all="ignore")
-def redundant_directions(sizes: Sizes) -> Any:
-    """As rows, the directions in which θ can move without changing the distribution."""
+def varied_statistics(sizes: Sizes) -> Any:
+    """As rows, T less its mean, at random outcomes."""
     family, evaluator = sizes.family, Evaluator(Instance(sizes))
-    domains, random = evaluator.domains({}), np.random.default_rng(0)
+    random = np.random.default_rng(0)
     inputs = 8 * sizes.dimension + 20 if family.conditioned else 1
     outcomes = 8 if family.conditioned else 40 * sizes.dimension + 200
     scope = {}
     for variable in family.variables:
         batch = (1 if variable.role == "conditioned" else outcomes, inputs)
-        scope[variable.name] = Tensor(domains.draw(variable.domain, batch, random), domains.shape(variable.domain))
+        scope[variable.name] = sizes.draw(variable.binder, batch, random)
     statistics = np.broadcast_to(sizes.layout.statistics(evaluator, scope).data, (outcomes, inputs, sizes.dimension))
-    possible = ((evaluator.base(scope).value().data > 0) & np.isfinite(statistics).all(-1))[..., None]
+    possible = ((evaluator.base(scope).logarithm().data > -np.inf) & np.isfinite(statistics).all(-1))[..., None]
     means = np.where(possible, statistics, 0).sum(0) / possible.sum(0)
-    centred = np.where(possible, statistics - means, 0).reshape(-1, sizes.dimension)
+    return np.where(possible, statistics - means, 0).reshape(-1, sizes.dimension)
+
+
+def redundant_directions(sizes: Sizes) -> Any:
+    """As rows, the directions in which θ can move without changing the distribution. A symmetric matrix stays so."""
+    centred = varied_statistics(sizes) * (sizes.layout.mirror >= np.arange(sizes.dimension))
     # A statistic that never varied in the sample may only be rare, so it is not accused.
     spread = np.linalg.norm(centred, axis=0)
     varying = spread > 1e-9
@@ -33,7 +37,7 @@ def redundant_directions(sizes: Sizes) -> Any:
         (centred[:, varying] / spread[varying]).T @ (centred[:, varying] / spread[varying])
     )
     directions = np.zeros((int((strengths < 1e-13).sum()), sizes.dimension))
-    directions[:, varying] = axes[:, strengths < 1e-13].T
+    directions[:, varying] = axes[:, strengths < 1e-13].T * spread[varying].min(initial=1) / spread[varying]
     return directions
 
 
@@ -41,7 +45,7 @@ def redundancy_note(sizes: Sizes) -> list[str]:
     if not sizes.family.parameters or not 1 < sizes.dimension <= MOST_PARAMETERS:
         return []
     directions = redundant_directions(sizes)
-    involved = abs(directions).sum(0) > 1e-6
+    involved = abs(directions).sum(0) > 1e-8
     names = [
         name for name, block in sizes.layout.blocks.items() if involved[block.start : block.start + block.size].any()
     ]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from symexp.numeric import dual
 from symexp.numeric import tensor as t
-from symexp.numeric.functions import apply, gamma_sign
+from symexp.numeric.functions import apply
 from symexp.numeric.quadrature import Axis, weighted_sum
 from symexp.numeric.tensor import Tensor
 
@@ -38,6 +38,15 @@ class Scaled(NamedTuple):
             return self
         return Scaled(log=self.logarithm())
 
+    @property
+    def is_finite(self) -> bool:
+        return all(np.isfinite(part.primal).all() for part in self if part is not None)
+
+    def only_where(self, kept: Any) -> Scaled:
+        """0 elsewhere, whatever it was there."""
+        factor = t.elementwise(dual.where, Tensor(kept), self.factor or t.scalar(1), t.scalar(0))
+        return Scaled(factor, self.log and Tensor(dual.where(kept, self.log.data, np.zeros(()))))
+
     def times(self, other: Scaled) -> Scaled:
         factor = t.multiply(self.factor, other.factor) if self.factor and other.factor else self.factor or other.factor
         log = Tensor(self.log.data + other.log.data) if self.log and other.log else self.log or other.log
@@ -63,12 +72,11 @@ class Scaled(NamedTuple):
         """The value divided by exp(shift)."""
         return self.over(Scaled(log=shift)).value()
 
-    def in_range(self, depth: int) -> tuple[Tensor, Tensor | None]:
-        """The value, and the log scale that was kept out of it if it would overflow or vanish. Only the first
-        `depth` batch axes may matter to that scale."""
-        if self.log is None or not np.any(extreme := np.isfinite(self.log.primal) & (abs(self.log.primal) > 200)):
+    def apart_from_scale(self, depth: int) -> tuple[Tensor, Tensor | None]:
+        """The value, with its log scale kept out of it. Only the first `depth` batch axes may matter to that scale."""
+        if self.log is None:
             return self.value(), None
-        logs = np.where(extreme, self.log.primal, 0.0)
+        logs = np.where(np.isfinite(self.log.primal), self.log.primal, 0.0)
         shift = Tensor(logs[(0,) * (logs.ndim - depth) + (...,)])
         return self.below(shift), shift
 
@@ -88,11 +96,15 @@ def exponential(exponent: Tensor) -> Scaled:
     return Scaled(exponent.like(apply("exp", exponent.data))) if exponent.rank else Scaled(log=exponent)
 
 
+def cosh(x: Tensor) -> Scaled:
+    return add([Scaled(t.scalar(0.5), Tensor(sign * x.data)) for sign in (1, -1)])
+
+
 def gamma(argument: Tensor) -> Scaled:
     magnitude = exponential(argument.like(apply("loggamma", argument.data)))
-    if not np.any(argument.primal < 0):
+    if not np.any((x := argument.primal) < 0):
         return magnitude
-    sign = argument.like(gamma_sign(argument.primal))
+    sign = argument.like(np.where((x < 0) & (np.floor(x) % 2 == 1) & (x != np.floor(x)), -1.0, 1.0))
     return Scaled(t.elementwise(operator.mul, sign, magnitude.factor or t.scalar(1)), magnitude.log)
 
 

@@ -12,15 +12,20 @@ from symexp.family.family import Family
 from symexp.family.formulas import located
 from symexp.language import build
 from symexp.language import nodes as n
+from symexp.language.build import REAL
 from symexp.language.domains import element_of, is_abstract, is_continuous, is_finite, sizes_of
+from symexp.numeric import gaussian
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.grids import DENSITY
 from symexp.numeric.instance import Instance, Sizes
+from symexp.numeric.laws import check_arguments
+from symexp.numeric.matrices import retracted
 from symexp.numeric.scaled import Scaled
 from symexp.numeric.tensor import Tensor
 
 # The terms in one log-partition function, times the number of parameters.
 COMFORTABLE, BEARABLE = 150_000, 3_000_000
+LEANS = (1.0, 0.04, -1.0)
 
 
 @np.errstate(all="ignore")
@@ -28,7 +33,7 @@ def check_soundness(sizes: Sizes) -> None:
     """Refuse a model whose domains are empty, or whose formulas leave their arrays or are undefined."""
     family, evaluator = sizes.family, Evaluator(Instance(sizes))
     domains, random = evaluator.domains({}), np.random.default_rng(0)
-    scope = {}
+    scope, laws = {}, family.density.laws if family.density else ()
     for binder in family.binders:
         with located(f"The domain of {binder.name}"):
             shape, element = domains.shape(binder.domain), element_of(binder.domain)
@@ -38,19 +43,20 @@ def check_soundness(sizes: Sizes) -> None:
                     raise SymexpError("It is empty.")
             if not all(shape) or math.prod(shape) > limits.ARRAY_ENTRIES:
                 raise SymexpError(f"An array needs from 1 to {limits.ARRAY_ENTRIES:,} entries.")
-        scope[binder.name] = Tensor(domains.draw(binder.domain, (1,), random), shape)
+        scope[binder.name] = sizes.draw(binder, (1,), random)
     if sum(value.data.size for value in scope.values()) + sizes.dimension < 20_000:  # Then many values are affordable.
-        for variable in family.variables:
-            first, second = (domains.draw(variable.domain, (24,), random) for _ in range(2))
+        for binder in family.binders if laws else (variable.binder for variable in family.variables):
+            first, second = (sizes.draw(binder, (24,), random) for _ in range(2))
             # Round numbers could hit a lone pole, as that of log|x - 1|, which does an integral no harm.
-            values = first + (second - first) * is_continuous(variable.domain) / math.pi**3
-            scope[variable.name] = scope[variable.name].like(values)
-    formulas = {"base": family.base, "density": family.density and family.density.formula}
+            blend = is_continuous(binder.domain) / math.pi**3
+            scope[binder.name] = retracted(first.like(first.data + (second.data - first.data) * blend), binder.domain)
+    check_arguments(evaluator, laws, scope)
+    formulas = {"base": family.base, "laws" if laws else "density": family.density and family.density.formula}
     for place, formula in formulas.items():
         with located(place):
             weights = _tamed(evaluator.scaled(formula or build.ONE, scope))
             _check_defined(weights, evaluator)
-            if np.any(weights < 0) and not sizes.positive:
+            if np.any(weights < 0) and (sizes.lean or not sizes.positive):
                 raise SymexpError("It is negative for some values of the variables.")
     allowed = _tamed(evaluator.scaled(family.base or build.ONE, scope)) != 0
     for name, block in sizes.layout.blocks.items():
@@ -70,12 +76,7 @@ def _tamed(number: Scaled) -> np.ndarray:
 def _check_defined(values: np.ndarray, evaluator: Evaluator) -> None:
     if np.isnan(values).any() and evaluator.out_of_range is not None:
         array = evaluator.out_of_range
-        variable = evaluator.family.by_name.get(array)
-        shape = (
-            evaluator.domains({}).shape(variable.domain)
-            if variable
-            else np.shape(evaluator.family.constants.get(array, ()))
-        )
+        shape = map(evaluator.domains({}).size, evaluator.family.arrays.shape(n.Name(array)))
         raise SymexpError(
             f"An index of {array} is out of range: its indices run from 1 to {' and '.join(map(str, shape))}."
         )
@@ -86,22 +87,44 @@ def _check_defined(values: np.ndarray, evaluator: Evaluator) -> None:
 
 def declared_sizes(family: Family) -> Sizes:
     """The model at its own sizes, once it is known to be sound there."""
-    sizes = Sizes(family, family.constants)
-    try:
-        check_soundness(sizes)
-    except SymexpError:
-        if not any(is_abstract(variable.domain) for variable in family.variables):
-            raise
-        check_soundness(sizes := replace(sizes, positive=True))
-    return sizes
+    sizes, refusal = Sizes(family, family.constants), None
+    attempts = [sizes, *[replace(sizes, positive=True)] * any(is_abstract(v.domain) for v in family.variables)]
+    if family.density and (family.conditioned or family.density.laws):
+        attempts += [replace(sizes, positive=True, lean=lean) for lean in LEANS]
+    for attempt in attempts:
+        try:
+            check_soundness(attempt)
+        except SymexpError as error:
+            refusal = refusal or error
+        else:
+            return attempt
+    assert refusal is not None
+    raise refusal
+
+
+def has_bell(sizes: Sizes) -> bool:
+    """Whether the model's real numbers are integrated together, as gaussian.py does it."""
+    family = sizes.family
+    if any(variable.domain.has(n.PosDef) for variable in family.modelled):
+        return True
+    reals = {v.name: count for v in family.modelled if (count := sizes.domains.real_count(v.domain))}
+    if sum(reals.values()) < 2 or not family.is_concrete or family.base is None:
+        return False
+    degrees = [gaussian.degree(parameter.statistic, reals) for parameter in family.parameters]
+    return max(gaussian.log_degree(family.base, reals), *degrees) <= 2
 
 
 def cost(sizes: Sizes) -> float:
     domains = sizes.domains
-    summed = [variable.domain for variable in sizes.family.modelled]
+    summed, logs = [variable.domain for variable in sizes.family.modelled], 0.0
+    if has_bell(sizes):
+        pivots = sum(math.prod(domains.shape(domain)[:-1]) for domain in summed if domain.has(n.PosDef))
+        reals = sum(map(domains.real_count, summed))
+        summed = [domain for domain in summed if element_of(domain) != REAL]
+        logs = math.log(gaussian.point_count(reals, pivots) * max(1, reals))
     density = DENSITY.get(sum(map(domains.dimension, summed)), 7)
     entries = sum(math.prod(domains.shape(variable.domain)) for variable in sizes.family.variables)
-    logs = sum(math.log(domains.count(domain, density)) for domain in summed)
+    logs += sum(math.log(domains.count(domain, density)) for domain in summed)
     # With conditioned variables, each row of the data has a log-partition function of its own.
     rows = sizes.dimension if sizes.family.conditioned else 1
     return math.exp(min(logs, 600)) * max(sizes.dimension, entries) * rows
@@ -116,10 +139,10 @@ def size_names(family: Family) -> list[str]:
     return sorted({name for part in parts for name in part.free if np.ndim(family.constants[name]) == 0})
 
 
-def checkable_sizes(declared: Sizes) -> Sizes:
+def checkable_sizes(declared: Sizes, unequal: bool = False) -> Sizes:
     """The declared sizes if brute force can bear them, else smaller ones."""
     bearable = None
-    for sizes in _smaller(declared):
+    for sizes in smaller(_made_unequal(declared) if unequal else declared):
         if cost(sizes) <= COMFORTABLE:
             return sizes
         bearable = sizes if cost(sizes) <= BEARABLE else bearable
@@ -128,7 +151,23 @@ def checkable_sizes(declared: Sizes) -> Sizes:
     return bearable
 
 
-def _smaller(declared: Sizes) -> Iterator[Sizes]:
+def _made_unequal(declared: Sizes) -> Sizes:
+    """With real arrays of size 1, or two of one size, a transpose in the wrong place would do no harm."""
+    family = declared.family
+    arrays = [v for v in family.modelled if element_of(v.domain) == REAL and sizes_of(v.domain)]
+    formulas = n.Vector((family.base or build.ONE, *(parameter.statistic for parameter in family.parameters)))
+    names_entries = any(isinstance(x, n.Index) and n.Number in map(type, x.indices) for x in formulas.walk())
+    if not arrays or (names_entries and not (family.density and family.density.laws)):
+        return declared
+    changes = dict[str, int]()
+    for name in sorted(size_names(family), key=lambda name: (declared.constants[name], name)):
+        least = max([1, *changes.values()]) + 1
+        changes[name] = int(name) if name.isdigit() else max(int(declared.constants[name]), least)
+    is_same = all(declared.constants[name] == size for name, size in changes.items())
+    return declared if is_same else next(resized(declared, changes), declared)
+
+
+def smaller(declared: Sizes) -> Iterator[Sizes]:
     """Sizes that differ are kept different for as long as can be, so that one cannot stand in for another."""
     yield declared
     values = {name: int(declared.constants[name]) for name in size_names(declared.family)}

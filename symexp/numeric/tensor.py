@@ -7,7 +7,8 @@ broadcasting lines them up, and a value that does not depend on a name has lengt
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -67,6 +68,16 @@ def broadcast(shapes: Iterable[Shape]) -> Shape:
 
 
 _broadcast = lru_cache(maxsize=4096)(np.broadcast_shapes)
+
+
+def depth_of(scope: Mapping[str, Tensor]) -> int:
+    """The first batch axis that no value uses. Axis 0 is kept for the trials."""
+    return max([1, *(len(value.batch) for value in scope.values())])
+
+
+def places(values: Iterable[Tensor]) -> float:
+    """How many their batch has, all together."""
+    return float(math.prod(broadcast(value.batch for value in values)))
 
 
 def scalar(value: Any) -> Tensor:
@@ -176,7 +187,11 @@ def take(tensor: Tensor, index: Tensor) -> tuple[Tensor, bool]:
         extra = chosen.ndim - leaf.ndim
         leaf = leaf.reshape((1,) * extra + leaf.shape)
         chosen = chosen.reshape((1,) * -extra + chosen.shape)
-        result = np.take_along_axis(leaf, chosen, -1 - rest).squeeze(-1 - rest)
+        varying = [axis for axis, length in enumerate(chosen.shape) if length > 1]
+        if len(varying) == 1 and leaf.shape[varying[0]] == 1:  # An index with an axis to itself, which is far quicker.
+            result = leaf.take(chosen.ravel(), -1 - rest).swapaxes(varying[0], -1 - rest).squeeze(-1 - rest)
+        else:
+            result = np.take_along_axis(leaf, chosen, -1 - rest).squeeze(-1 - rest)
         return result if all_inside else np.where(pad(np.asarray(inside), rest), result, np.nan)
 
     result = tensor.reshaped(gathered, tensor.shape[1:])

@@ -10,19 +10,20 @@ import numpy as np
 
 from symexp.errors import OutOfReach
 from symexp.family import definitions as define
+from symexp.family.family import Family, Wall
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.domains import is_finite
-from symexp.numeric import tensor as t
+from symexp.language.domains import element_of, is_finite, is_joint
 from symexp.numeric.algebra import Scope
 from symexp.numeric.evaluate import Evaluator
+from symexp.numeric.gaussian import spread_around_bell
 from symexp.numeric.instance import Data, Instance, Sizes
 from symexp.numeric.landmarks import find_landmarks
-from symexp.numeric.sizing import cost
+from symexp.numeric.sizing import cost, has_bell
 from symexp.numeric.tensor import Tensor
 
-# Which parameters the gradient vanishes in. The two differ only for a curved family.
-Optimum = Literal["natural", "usual"]
+# Where the optimum is: at a point where the gradient vanishes, or at an end of a declared range.
+Optimum = Literal["inside", "edge"]
 
 SCALES = np.array([1, 0.5, 2, 1, 0.25, 1.5, 3, 0.7])
 CHEAP = 10_000  # The cost of a model on which several searches for a parameter can be afforded.
@@ -37,8 +38,25 @@ def random_instance(sizes: Sizes, seed: int, trials: int = 8, optimum: Optimum |
     blank, purpose = replace(blank, stationary=bool(optimum)), "stationary" if optimum else "parameter"
     for attempt in _attempts(blank):
         if point := draw_parameters(attempt, purpose):
-            return replace(attempt, point=point)
+            return replace(attempt, point=_on_walls(attempt, point) if optimum == "edge" else point)
     raise OutOfReach("No parameter was found at which the model's sums and integrals converge quickly enough.")
+
+
+def _wall_of(family: Family, trial: int) -> Wall:
+    walls = [wall for wall in (family.density.walls if family.density else ()) if build.INFINITY not in wall.end.walk()]
+    if not walls:
+        raise OutOfReach("No declared range has an end that the optimum could lie on.")
+    return walls[trial % len(walls)]
+
+
+def _on_walls(instance: Instance, point: Scope) -> Scope:
+    """With one parameter of each trial at an end of its range."""
+    family, evaluator = instance.sizes.family, Evaluator(instance)
+    usual = {name: point[name].like(point[name].data.copy()) for name in evaluator.usual}
+    for trial in range(instance.trials):
+        wall = _wall_of(family, trial)
+        usual[wall.parameter].data[trial] = instance.sizes.domains.end(wall.end)
+    return evaluator.assigned({}, usual)
 
 
 def _attempts(blank: Instance) -> Iterator[Instance]:
@@ -62,7 +80,7 @@ def draw_parameters(instance: Instance, purpose: str) -> dict[str, Tensor]:
         define.model_expectation(family, family.modelled, family.conditioned, square),
     )
     batch = int(np.clip(300_000 / cost(sizes), 2, 6 * instance.trials))
-    for _ in range(int(np.clip(2e7 / (batch * cost(sizes)), 10, 40))):
+    for _ in range(int(np.clip(2e7 / (batch * cost(sizes)), 4, 40))):
         point = _candidates(instance, batch, random, signed=True)
         evaluator.work = 0
         scope = {**point, **draw_inputs(instance, 6)}
@@ -82,14 +100,19 @@ def draw_parameters(instance: Instance, purpose: str) -> dict[str, Tensor]:
 def _candidates(
     instance: Instance, count: int, random: np.random.Generator, gentle: bool = False, signed: bool = False
 ) -> dict[str, Tensor]:
-    if (density := instance.sizes.family.density) is None:
+    sizes = instance.sizes
+    if sizes.family.density is None:
         return natural_candidates(instance, count, random, gentle, signed)
-    evaluator = Evaluator(instance)
-    domains = evaluator.domains({})
-    usual = {
-        b.name: Tensor(domains.draw(b.domain, (count,), random), domains.shape(b.domain)) for b in density.parameters
-    }
-    return dict(evaluator.assigned({}, usual))
+    usual = {binder.name: sizes.draw(binder, (count,), random) for binder in sizes.family.usual}
+    if any(variable.domain.has(n.PosDef) for variable in sizes.family.modelled):
+        # With few degrees of freedom, there is much mass at small pivots, whose logarithm no short rule follows.
+        unbounded = (
+            b.name
+            for b in sizes.family.usual
+            if element_of(b.domain).args[1] == build.INFINITY and not is_joint(b.domain)
+        )
+        usual |= {name: usual[name].like(usual[name].data + 3) for name in unbounded}
+    return dict(Evaluator(instance).assigned({}, usual))
 
 
 def natural_candidates(
@@ -109,17 +132,14 @@ def natural_candidates(
                 diagonal = np.equal(*list(block.indices().values())[-2:])
                 part *= np.where(diagonal | (sign == 0), 1, 0.2)
             part[:] = np.where(sign == 0, part, sign * abs(part)) * random.choice([1, 1, 1, 1, 3, 10], (count, 1))
-    digits = 1 if sizes.tiny else 2
-    return {sizes.family.theta.text: sizes.whole(Tensor(np.round(vector, digits) * instance.scale, (sizes.dimension,)))}
+    vector = np.round(sizes.layout.symmetrised(vector), 1 if sizes.tiny else 2) * instance.scale
+    return {sizes.family.theta.text: sizes.whole(Tensor(vector, (sizes.dimension,)))}
 
 
 def draw_inputs(instance: Instance, count: int) -> dict[str, Tensor]:
     """Values of the conditioned variables, along batch axis 1."""
-    domains, random = instance.sizes.domains, instance.random("inputs")
-    return {
-        variable.name: Tensor(domains.draw(variable.domain, (count, 1), random), domains.shape(variable.domain))
-        for variable in instance.sizes.family.conditioned
-    }
+    sizes, random = instance.sizes, instance.random("inputs")
+    return {variable.name: sizes.draw(variable.binder, (count, 1), random) for variable in sizes.family.conditioned}
 
 
 def _rows(instance: Instance, inputs: int, each: int, distinct: bool) -> tuple[dict[str, Any], Any, bool]:
@@ -131,8 +151,13 @@ def _rows(instance: Instance, inputs: int, each: int, distinct: bool) -> tuple[d
     given = draw_inputs(instance, inputs)
     # The spare value holds axis 1 for the inputs even when nothing is conditioned.
     outer: Scope = {**instance.point, **given, "#inputs": Tensor(np.zeros((inputs, 1)))}
-    scope, axes = evaluator.spread([variable.binder for variable in family.observed], build.ONE, outer)
-    chance = evaluator.value(define.probability(family, family.observed, family.conditioned), scope).data
+    drawn, around = family.observed, None
+    if has_bell(instance.sizes) and any(instance.sizes.domains.real_count(v.domain) for v in drawn):
+        drawn = family.modelled  # With what is hidden summed out, it may be a bell no longer.
+        weight = partial(evaluator.scaled, define.probability(family, drawn, family.conditioned))
+        around = spread_around_bell(evaluator, [v.binder for v in drawn], build.ONE, outer, weight, random)
+    scope, axes = around or evaluator.spread([variable.binder for variable in drawn], build.ONE, outer)
+    chance = evaluator.value(define.probability(family, drawn, family.conditioned), scope).data
     for axis in axes:
         chance = chance * axis.weights
     for variable in family.observed:
@@ -179,22 +204,33 @@ def _stationary_data(optimum: Optimum, instance: Instance) -> Data:
     scope = {**instance.point, **{name: Tensor(column, column.shape[2:]) for name, column in columns.items()}}
     likelihood = build.log(define.probability(family, family.observed, family.conditioned))
     evaluator = Evaluator(instance)
-    targets = (
-        [b.name for b in family.density.parameters] if family.density and optimum == "usual" else [family.theta.text]
-    )
-    slopes = [evaluator.value(n.Derivative(likelihood, n.Name(name)), scope) for name in targets]
-    scores = t.concatenate([slope.flattened((math.prod(slope.shape),)) for slope in slopes]).data
+    slopes = evaluator.value(n.Derivative(likelihood, define.usual_whole(family) or family.theta), scope)
+    scores = slopes.flattened((math.prod(slopes.shape),)).data
     scores = np.broadcast_to(scores, (*chance.shape, scores.shape[-1]))
     usable = (chance > 0) & np.isfinite(scores).all(-1)
     scores = np.where(usable[..., None], scores, 0)
     start = np.where(usable, np.sqrt(chance) * np.exp(instance.random("weights").normal(0, 0.6, chance.shape)), 0)
-    weights = np.array([_tilted(start[:, trial], scores[:, trial]) for trial in range(instance.trials)]).T
+    pulls = [
+        _pull(instance, trial, start[:, trial], scores[:, trial]) if optimum == "edge" else 0
+        for trial in range(instance.trials)
+    ]
+    weights = np.array([_tilted(start[:, trial], scores[:, trial] - pull) for trial, pull in enumerate(pulls)]).T
 
     rows = np.concatenate([columns[v.name][:, 0].reshape(len(chance), -1) for v in family.recorded], 1)[usable[:, 0]]
     width = sum(columns[variable.name][0, 0].size for variable in family.conditioned)
     freedom = len({row.tobytes() for row in rows}) - len({row[:width].tobytes() for row in rows})
     saturated = complete and np.linalg.matrix_rank(scores[:, 0], 1e-9) >= freedom
     return _data(columns, weights * DATA_COUNT, DATA_COUNT, bool(saturated))
+
+
+def _pull(instance: Instance, trial: int, weights: Any, scores: Any) -> Any:
+    """A mean score that presses the trial's parameter against its wall, and leaves the others at rest."""
+    family, domains = instance.sizes.family, instance.sizes.domains
+    wall = _wall_of(family, trial)
+    pressed = np.concatenate(
+        [np.full(math.prod(domains.shape(b.domain)), b.name == wall.parameter) for b in family.usual]
+    )
+    return pressed * (0.15 if wall.is_upper else -0.15) * np.sqrt(weights @ scores**2 / weights.sum())
 
 
 def _tilted(start: Any, scores: Any) -> Any:

@@ -73,7 +73,7 @@ class _Cut:
         name = names[0] if along is None else along.replace(" ", "")
         if name not in names:
             raise SymexpError(f"The model has no natural parameter '{name}'.{did_you_mean(name, names)}")
-        place, theta, row = names.index(name), point.theta(), point.row(held, model._family.by_name)
+        place, theta, row = names.index(name), point.theta().ravel(), point.row(held, model._family.by_name)
 
         def value_and_mean(parameter: float) -> tuple[float, float]:
             moved = np.where(np.arange(len(theta)) == place, parameter, theta)

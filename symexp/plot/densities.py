@@ -39,7 +39,7 @@ def distributions(
     points = [Point(model._sizes, values) for values in settings]
     if not points:
         raise SymexpError('Give at least one set of parameters, as in [{"theta_1": 0}, {"theta_1": 1}].')
-    cases = [(point.theta(), point.row(family.conditioned, family.by_name)) for point in points]
+    cases = [(point.theta().ravel(), point.row(family.conditioned, family.by_name)) for point in points]
     draws = [entry.draws(theta, row) for theta, row in cases]
     lowest, low, high, highest = np.quantile(draws, [0.002, 0.1, 0.9, 0.998], axis=1)
     # A heavy tail would squeeze the bulk into a line. A mixture's far component is no tail.
@@ -82,7 +82,7 @@ def data(fit: Fit, of: str | None = None, ax: Axes | None = None) -> Axes:
             parts = ax.plot(grid, density[:, None] * shares[family.hidden[0].name], "--", color=MODEL, lw=0.8)
             parts[0].set_label("its components")
     else:
-        drawn = _histogram(entry.draws(fit.theta, rows), edges)
+        drawn = _histogram(entry.draws(fit.theta_at(rows), rows), edges)
         ax.plot(*drawn, style, color=MODEL, label=f"model, {DRAWS:,} draws")
     ax.legend(frameon=False)
     return ax
@@ -94,7 +94,9 @@ def _regression(fit: Fit, entry: "_Entry", ax: Axes | None) -> Axes:
     column = rows.columns[given.name]
     grid = np.linspace(column.min(), column.max(), POINTS) if is_continuous(given.domain) else np.unique(column)
     inputs = Rows({given.name: grid.reshape(-1, *column.shape[1:])}, np.ones(len(grid)))
-    means = marginals(fit.engine, fit.theta, inputs, family.observed, family.conditioned)[entry.variable.name]
+    means = marginals(fit.engine, fit.theta_at(inputs), inputs, family.observed, family.conditioned)[
+        entry.variable.name
+    ]
     if is_finite(domain := entry.variable.domain):
         means = means @ fit.engine.sizes.domains.values(domain)
     ax = axes(ax, title="The model over the data", xlabel=symbol(given.name), ylabel=symbol(entry.name))
@@ -151,8 +153,9 @@ class _Entry:
         return columns[self.variable.name][:, *self.place]
 
     def draws(self, theta: Any, given: Rows) -> Any:
-        chosen = given[np.random.default_rng(0).choice(len(given), DRAWS, p=given.weights / given.weights.sum())]
-        held = {variable.name: chosen.columns[variable.name] for variable in self.engine.family.conditioned}
+        chosen = np.random.default_rng(0).choice(len(given), DRAWS, p=given.weights / given.weights.sum())
+        held = {variable.name: given.columns[variable.name][chosen] for variable in self.engine.family.conditioned}
+        theta = theta[chosen] if theta.ndim > 1 else theta
         return self.of(sample(self.engine, theta, Rows(held, np.ones(DRAWS)), seed=1))  # Apart from the choice.
 
     def edges(self, values: Any, bins: int) -> Any:

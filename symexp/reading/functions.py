@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.build import ONE, TWO, exp, log
+from symexp.language.build import ONE, TWO, call, exp, log
+from symexp.language.functions import FUNCTIONS, Function
 from symexp.language.nodes import Node
 from symexp.reading import ellipses
 from symexp.reading import vocabulary as v
@@ -15,13 +16,9 @@ from symexp.reading.items import Item, Items, Unread, find, spelled, split, walk
 from symexp.reading.scripts import compare_hint, indices
 
 
-def _call(name: str, *arguments: Node) -> Node:
-    return n.Call(name, arguments)
-
-
 def _normal(x: Node, mean: Node, variance: Node) -> Node:
     square = n.Div(n.Pow(build.subtract(x, mean), TWO), n.Mul((TWO, variance)))
-    return n.Div(exp(n.Neg(square)), _call("sqrt", n.Mul((TWO, n.Constant("pi"), variance))))
+    return n.Div(exp(n.Neg(square)), call("sqrt", n.Mul((TWO, n.Constant("pi"), variance))))
 
 
 def _bernoulli(x: Node, mean: Node) -> Node:
@@ -29,21 +26,14 @@ def _bernoulli(x: Node, mean: Node) -> Node:
 
 
 def _poisson(x: Node, mean: Node) -> Node:
-    return n.Div(n.Mul((n.Pow(mean, x), exp(n.Neg(mean)))), _call("factorial", x))
+    return n.Div(n.Mul((n.Pow(mean, x), exp(n.Neg(mean)))), call("factorial", x))
 
 
-# Functions that are others in disguise, by their name and their number of arguments.
+# What students write with more arguments than the function of that name has, or that no model can name.
 COMPOSED: dict[tuple[str, int], Callable[..., Node]] = {
-    ("softplus", 1): lambda x: log(n.Add((ONE, exp(x)))),
-    ("logit", 1): lambda x: log(n.Div(x, build.subtract(ONE, x))),
-    ("trigamma", 1): lambda x: _call("polygamma", ONE, x),
-    ("sech", 1): lambda x: n.Div(ONE, _call("cosh", x)),
-    ("coth", 1): lambda x: n.Div(ONE, _call("tanh", x)),
-    ("gamma", 2): lambda a, x: _call("uppergamma", a, x),
-    ("beta", 2): lambda a, b: n.Div(n.Mul((_call("gamma", a), _call("gamma", b))), _call("gamma", n.Add((a, b)))),
-    ("Phi", 1): lambda x: n.Div(_call("erfc", n.Neg(n.Div(x, _call("sqrt", TWO)))), TWO),
+    ("gamma", 2): lambda a, x: call("uppergamma", a, x),
     ("normal", 3): _normal,
-    ("zeta", 2): lambda s, start: _call("zeta", s, start),
+    ("zeta", 2): lambda s, start: call("zeta", s, start),
 }
 LETTERS = {
     "sigma": "sigmoid",
@@ -86,7 +76,7 @@ def stock(cursor: Cursor, item: Item) -> Node | None:
         return cursor.scripted(DISTRIBUTIONS[text.lower()](value, mean), cursor.take())
     order = item.lower or (item.upper[0].inside if text == "psi" and item.upper and item.upper[0].is_fence("(") else [])
     if text in ORDERED and order:
-        return cursor.scripted(_call(ORDERED[text], cursor.read(order), cursor.read(cursor.take().inside)), fence)
+        return cursor.scripted(call(ORDERED[text], cursor.read(order), cursor.read(cursor.take().inside)), fence)
     name = "sigmoid" if text in cursor.glossary.facts.sigmoids else "normal" if text == "N" else LETTERS.get(text, "")
     if (
         not name
@@ -96,9 +86,13 @@ def stock(cursor: Cursor, item: Item) -> Node | None:
         return None
     if name == "sigmoid" and cursor.reading.is_used(text, "bare"):
         cursor.reading.doubts.append("σ is used both as a function and as a number")
-    if name == "sigmoid" and spelled(item.upper) == "-1":
-        name, item = "logit", replace(item, upper=[])
-    return _applied(cursor, item, name, cursor.take())
+    return _applied(cursor, *_perhaps_inverted(item, name), cursor.take())
+
+
+def _perhaps_inverted(item: Item, name: str) -> tuple[Item, str]:
+    """σ⁻¹ is the logit. log⁻¹ and exp⁻¹ may as well be reciprocals."""
+    inverse = FUNCTIONS[name].inverse if name in FUNCTIONS and name not in ("log", "exp") else ""
+    return (replace(item, upper=[]), inverse) if inverse and spelled(item.upper) == "-1" else (item, name)
 
 
 def logged_letters(items: Items) -> set[str]:
@@ -132,11 +126,14 @@ def indicator(cursor: Cursor, item: Item) -> Node | None:
 def _function(name: str, arguments: list[Node]) -> Node:
     if (name, len(arguments)) in COMPOSED:
         return COMPOSED[name, len(arguments)](*arguments)
+    known = FUNCTIONS.get(name, Function())
+    if known.definition and len(arguments) == known.arguments:
+        return known.definition(*arguments)
     if name == "logsumexp" and len(arguments) > 1:
         return log(n.Add(tuple(map(exp, arguments))))
     if name in ("beta", "normal") or (len(arguments) > 1) != (name in ("max", "min")):
         raise Unread(f"{name} does not take {len(arguments)} argument(s)")
-    return _call(name, *arguments)
+    return call(name, *arguments)
 
 
 def _applied(cursor: Cursor, item: Item, name: str, fence: Item) -> Node:
@@ -183,8 +180,7 @@ def _with_own_scripts(cursor: Cursor, item: Item, name: str, node: Node) -> Node
 
 
 def _named(cursor: Cursor, item: Item, name: str) -> Node:
-    if name == "tanh" and spelled(item.upper) == "-1":
-        name, item = "artanh", replace(item, upper=[])
+    item, name = _perhaps_inverted(item, name)
     if name in ("max", "min") and item.lower:
         raise Unread(f"symexp cannot evaluate '{item.shown}', which runs over a set")
     fence, after, reading = cursor.fence(), cursor.peek(1), cursor.reading

@@ -1,5 +1,6 @@
 """The LaTeX that the reader knows. To teach it another spelling, add it to a table here."""
 
+from symexp.language.functions import SPELLINGS, WORD, having
 from symexp.language.names import GREEK as GREEK
 
 
@@ -110,14 +111,7 @@ ALIGNED = (
 )
 
 # Functions by name, in lower case, and our name for each.
-_OWN_NAMES = (
-    "exp log sqrt sin cos tan sinh cosh tanh arctan artanh det diag max min abs erf erfc erfi sigmoid softmax softplus "
-    "logit logsumexp digamma trigamma sign tr sech coth factorial"
-)
-FUNCTIONS = {name: name for name in _OWN_NAMES.split()} | {
-    "ln": "log", "logistic": "sigmoid", "expit": "sigmoid", "sigm": "sigmoid", "sig": "sigmoid", "lse": "logsumexp",
-    "trace": "tr", "sgn": "sign", "atanh": "artanh", "arctanh": "artanh", "lgamma": "loggamma",
-}  # fmt: skip
+FUNCTIONS = {spelling: name for spelling, name in SPELLINGS.items() if name in having(WORD)}
 OPERATORS = {
     "var": "Var", "variance": "Var", "cov": "Cov", "covariance": "Cov", "pr": "Pr", "prob": "Pr", "kl": "KL",
     "const": "const", "constant": "const", "constants": "const", "cst": "const", "cte": "const", "ind": "indicator",

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from symexp.language.latex import OPERATORS
 from symexp.language.names import GREEK
 from symexp.render import document as d
 from symexp.render.breaking import pieces
@@ -70,7 +71,7 @@ def mathml(latex: str) -> Markup:
 
     # The converter sets no limits under a sum, and no space after a function's name.
     latex = re.sub(r"(\\(?:sum|prod))\s*(?=_)", r"\1\\limits", portable(latex))
-    latex = re.sub(r"(\\(?:log|det|sin|cos|cosh|tanh))(?![a-z])(?!\s*(?:\(|\\left|\\Big|[_^]))", r"\1\\,", latex)
+    latex = re.sub(rf"(\\(?:{'|'.join(OPERATORS)}))(?![a-z])(?!\s*(?:\(|\\left|\\Big|[_^]))", r"\1\\,", latex)
     return Markup(convert(latex.replace(":=", r"\coloneq ")).replace('display="inline"', 'displaystyle="true"'))
 
 

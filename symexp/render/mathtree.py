@@ -12,7 +12,7 @@ SYMBOLS = {f"\\{name}": letter for name, letter in GREEK.items()} | {
     r"\sum": "∑", r"\prod": "∏", r"\int": "∫", r"\infty": "∞", r"\nabla": "∇", r"\partial": "∂", r"\top": "⊤",
     r"\cdot": "⋅", r"\times": "×", r"\dots": "…", r"\mid": "|", r"\in": "∈", r"\neq": "≠", r"\le": "≤", r"\ge": "≥",
     r"\propto": "∝", r"\succeq": "⪰", r"\preceq": "⪯", r"\succ": "≻", r"\prec": "≺", r"\leftarrow": "←",
-    r"\approx": "≈", r"\odot": "⊙", r"\{": "{", r"\}": "}", r"\|": "‖", r"\_": "_", "-": "−",
+    r"\approx": "≈", r"\sim": "∼", r"\odot": "⊙", r"\{": "{", r"\}": "}", r"\|": "‖", r"\_": "_", "-": "−",
 }  # fmt: skip
 SPACES = (r"\,", r"\quad")
 RELATIONS = {
@@ -28,6 +28,7 @@ RELATIONS = {
     r"\succ",
     r"\prec",
     r"\leftarrow",
+    r"\sim",
 }
 ARGUMENTS = {"frac": 2, "binom": 2, "underset": 2} | dict.fromkeys(
     [

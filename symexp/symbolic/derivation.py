@@ -20,6 +20,7 @@ class Claim(NamedTuple):
     at_optimum: bool = False
     indices: tuple[n.Binder, ...] = ()  # Free names beyond the model's own, with their ranges.
     condition: Node | None = None
+    on_edge: bool = False  # Whether it also holds where the optimum is at an end of a declared range.
 
 
 @dataclass(frozen=True)

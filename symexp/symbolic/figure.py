@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from symexp.family import definitions as define
 from symexp.family.family import Parameter, Variables
 from symexp.language import nodes as n
-from symexp.language.build import ZERO, add, log, negate, substitute, terms_of, total, unused
+from symexp.language.build import ZERO, add, log, negate, substitute, terms_of, total, transform
 from symexp.language.nodes import Node
 from symexp.numeric.bench import Bench
 from symexp.symbolic import rules
@@ -88,7 +88,7 @@ class Figure:
     def _mean_objectives(self) -> tuple[Derivation, Derivation, Derivation]:
         family = self.family
         one_datum = self.datum_objective.conclusion.map(lambda side: substitute(side, define.at_datum(family)))
-        start = Derivation("objective", "Learning objective", n.Objective(family.theta))
+        start = Derivation("objective", "Learning objective", n.Objective(define.free_parameter(family)))
         defined = start.then(define.mean_log_likelihood(family), "Definition of the objective.")
         summed = defined.using([one_datum], "Put in the objective for a single datum.")
         summed = summed.rewritten(family, [rules.factor_out_of_average])
@@ -103,13 +103,23 @@ class Figure:
     @cached_property
     def _mean_stationarity(self) -> Derivation:
         family, objective = self.family, self._mean_objectives[-1].conclusion
-        return (
+        slope = n.Derivative(objective.lhs, define.free_parameter(family))
+        start = (
             Derivation("condition", "Condition at the optimum", ZERO)
-            .then(n.Derivative(objective.lhs, family.theta), "The gradient vanishes at the optimum.", at_optimum=True)
+            .then(slope, "The gradient vanishes at the optimum.", at_optimum=True)
             .using([objective], "Put in the objective.")
-            .rewritten(family, [rules.derivative_of_sum, rules.derivative_of_linear])
-            .using([gradient.conclusion for gradient in self.gradients], "Put in the gradients derived above.")
         )
+        if family.is_curved:
+            full = Figure(Bench(replace(self.bench.declared, family=replace(family, density=None))))
+            reason = "The chain rule through θ, and the gradients derived above."
+            return start.then(self.by_chain_rule(full._mean_stationarity.result), reason)
+        return start.rewritten(family, [rules.derivative_of_sum, rules.derivative_of_linear]).using(
+            [gradient.conclusion for gradient in self.gradients], "Put in the gradients derived above."
+        )
+
+    def by_chain_rule(self, gradient: Node) -> Node:
+        """From a gradient in θ, which is made of means of T, to that in the parameters that are free."""
+        return transform(gradient, {define.statistic(self.family): define.matched(self.family)}.get)
 
     @property
     def stationarity(self) -> Derivation:
@@ -126,13 +136,6 @@ class Figure:
         """From a derivation about the mean log-likelihood to one about the course's own objective."""
         scaled = (replace(step, result=define.as_objective(self.family, step.result)) for step in mean.steps[first:])
         return replace(mean, steps=(*mean.steps[:first], *scaled))
-
-    def spare(self, *letters: str) -> str:
-        """The first of these letters that nothing in the model or its notation has."""
-        family = self.family
-        taken = {*family.by_name, *family.constants, *(p.name for p in family.parameters)}
-        taken |= family.notation.letters | {binder.name for binder in family.usual}
-        return next((letter for letter in letters if letter not in taken), unused(letters[0], taken))
 
     # Closed forms. An abstract model has none, and so never pays for importing them.
 

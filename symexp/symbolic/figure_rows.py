@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from symexp.family import definitions as define
+from symexp.family.family import Family, Parameter
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
+from symexp.symbolic.closed.matrix_notation import MatrixNotation
 from symexp.symbolic.derivation import Claim, Derivation
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.mnemonic import mnemonic
@@ -16,18 +18,26 @@ def standard_form(figure: Figure) -> Iterator[Part]:
     family = figure.family
     if (density := family.density) is None:
         return
+    yield from (Note((law,)) for law in density.laws)
     given = figure.definition.lhs if density.normalised else density.formula
-    rewriting = (
-        Derivation("standard_form", "From the density to standard form", given)
-        .then(density.formula, "The density, as it was given.")
-        .then(build.exp(density.logarithm), "Take the logarithm, and exponentiate again.")
-        .then(density.standard, "Collect the terms by what they hold of the variables.")
+    rewriting = Derivation("standard_form", "From the density to standard form", given).then(
+        density.formula, "The product of the laws." if density.laws else "The density, as it was given."
     )
+    if density.logarithm is not None and density.standard is not None:
+        rewriting = rewriting.then(build.exp(density.logarithm), "Take the logarithm, and exponentiate again.")
+        rewriting = rewriting.then(density.standard, "Collect the terms by what they hold of the variables.")
     yield from concluded(rewriting)
     for parameter in family.parameters:
-        yield Claim(
-            n.Relation(parameter.entry, density.natural[parameter.name]), False, parameter.indices, parameter.condition
-        )
+        yield _whole_if_possible(parameter, density.natural[parameter.name], family)
+
+
+def _whole_if_possible(parameter: Parameter, entry: Node, family: Family) -> Claim:
+    """θ = Σ⁻¹μ, sooner than its entries."""
+    for count in (2, 1) if parameter.condition is None else ():
+        leading, last = parameter.indices[:-count], parameter.indices[-count:]
+        if len(last) == count and (whole := MatrixNotation(family).over(entry, last)):
+            return Claim(n.Relation(build.entry(parameter.name, (x.name for x in leading)), whole), indices=leading)
+    return Claim(n.Relation(parameter.entry, entry), False, parameter.indices, parameter.condition)
 
 
 def definition(figure: Figure) -> Iterator[Part]:
@@ -36,7 +46,9 @@ def definition(figure: Figure) -> Iterator[Part]:
     if family.hidden:
         yield from concluded(figure.marginal)
     if family.parameters:
-        yield Claim(n.Relation(define.score(family), define.score_spelled_out(family)))
+        score = define.score_spelled_out(family)
+        in_matrices = family.density is not None or bool(family.symmetric)
+        yield Claim(n.Relation(define.score(family), MatrixNotation(family).rewrite(score) if in_matrices else score))
     if family.base is not None and define.base(family) != family.base:
         yield Claim(n.Relation(define.base(family), family.base))
 
@@ -56,6 +68,8 @@ def log_partition(figure: Figure) -> Iterator[Part]:
         is_open = bool(form.space) and all("=" not in constraint.inequality.operator for constraint in form.space)
         label = "Parameter space (interior): " if is_open else "Parameter space: "
         yield aside(label, *(parts or ["all real values"]), ".")
+        for name in (p.name for p in figure.family.parameters if p.name in figure.family.symmetric):
+            yield aside(n.Name(name), " is symmetric.")
         if form.may_be_indeterminate:
             yield aside("Where the formula is 0/0, its limit is meant.")
 
@@ -75,8 +89,26 @@ def condition(figure: Figure) -> Iterator[Part]:
     family = figure.family
     yield figure.stationarity
     yield Claim(mnemonic(family).after, at_optimum=True)
-    for parameter in family.parameters:
-        yield Claim(mnemonic(family, parameter.statistic).after, True, parameter.indices, parameter.condition)
+    if family.is_curved:
+        from symexp.symbolic.usual.conditions import curved_conditions
+
+        yield from curved_conditions(figure)
+    else:
+        for parameter in family.parameters:
+            yield Claim(mnemonic(family, parameter.statistic).after, True, parameter.indices, parameter.condition)
+    yield from reach(family)
+
+
+def reach(family: Family) -> Iterator[Note]:
+    """What must be said of a condition or an estimate, if the usual parameters may stop short of it."""
+    if (density := family.density) is None:
+        return
+    ends = [n.Relation(n.Name(wall.parameter), wall.end) for wall in density.walls]
+    if ends:
+        parts = [part for end in ends for part in (" or at ", end)][1:]
+        yield aside("This holds if the optimum is inside the declared ranges. If not, it is at ", *parts, ".")
+    elif not density.curved and density.standard is not None and not density.usual:
+        yield aside("This holds if the usual parameters can reach those moments.")
 
 
 def note(figure: Figure) -> Iterator[Part]:

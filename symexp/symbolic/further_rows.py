@@ -1,6 +1,7 @@
 """The rows beyond Figure 1: moments, estimates, EM, information, and the conjugate prior."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from symexp.family import definitions as define
 from symexp.family.family import Family, Variables
@@ -12,8 +13,10 @@ from symexp.symbolic import rules
 from symexp.symbolic.closed import information
 from symexp.symbolic.derivation import Claim, Derivation
 from symexp.symbolic.figure import Figure
+from symexp.symbolic.figure_rows import reach
 from symexp.symbolic.mnemonic import mnemonic
 from symexp.symbolic.parts import Part, aside, concluded
+from symexp.symbolic.usual import conditions
 
 
 def _expectation(family: Family, body: Node) -> Node:
@@ -103,16 +106,22 @@ def _solved_condition(figure: Figure) -> Iterator[Claim]:
 
 def estimate(figure: Figure) -> Iterator[Part]:
     family = figure.family
-    if not family.hidden:
+    usual = conditions.estimates(figure) if family.density and not family.hidden else []
+    clipped = any(claim.on_edge for claim in usual)
+    if not (family.hidden or family.is_curved or clipped):
         yield from _solved_condition(figure)
-    if not family.hidden and family.parameters and len(figure.inverse) == len(family.parameters):
-        for name, formula in information.usual_estimates(figure.moments).items():
-            yield Claim(n.Relation(_hat(n.Name(name)), formula), at_optimum=True)
+    yield from (claim._replace(relation=replace(claim.relation, lhs=_hat(claim.relation.lhs))) for claim in usual)
+    if family.is_curved and not usual:
+        yield from conditions.curved_conditions(figure)
+    if not clipped and (family.is_curved or not family.hidden):
+        yield from reach(family)
+    if usual or (not (family.hidden or family.is_curved) and 0 < len(figure.inverse) == len(family.parameters)):
         return
     slope = figure.stationarity.steps[0].result
     yield Claim(n.Relation(slope, figure.stationarity.result))
-    step = multiply(n.Name(figure.spare("alpha", "rho", "epsilon")), slope)
-    update = n.Relation(family.theta, add(family.theta, negate(step) if family.notation.negated else step), "<-")
+    step = multiply(n.Name(family.spare("alpha", "rho", "epsilon")), slope)
+    free = define.free_parameter(family)
+    update = n.Relation(free, add(free, negate(step) if family.notation.negated else step), "<-")
     yield aside(f"Gradient {'descent' if family.notation.negated else 'ascent'}: ", update, ", with a small step size.")
 
 
@@ -144,19 +153,27 @@ def em(figure: Figure) -> Iterator[Part]:
             yield closed.claim(
                 define.model_expectation(family, family.hidden, family.recorded, closed.parameter.statistic)
             )
-    yield aside("M: match the filled-in moments. The new parameter makes this gradient 0.")
-    start = n.Derivative(filled_in(log(figure.definition.lhs)), family.theta)
-    result = subtract(filled_in(define.statistic(family)), figure.condition.rhs)
-    yield from concluded(
-        Derivation("em", "The M step", start, indices=(second,))
-        .using([figure.definition], "Definition of the model.")
-        .rewritten(family, [rules.log_of_product, rules.derivative_of_sum, rules.derivative_of_linear])
-        .using([figure.gradients[0].conclusion], "Put in the gradient of the log-partition function.")
-        .then(result, "The model's expectation holds no hidden or observed value, so it comes out.")
+    along = " as far as the usual parameters allow" * family.is_curved
+    yield aside(f"M: match the filled-in moments{along}. The new parameter makes this gradient 0.")
+    start = n.Derivative(filled_in(log(figure.definition.lhs)), define.free_parameter(family))
+    result = subtract(filled_in(define.matched(family)), figure.condition.rhs)
+    step = Derivation("em", "The M step", start, indices=(second,)).using(
+        [figure.definition], "Definition of the model."
     )
-    if figure.inverse:
+    if family.is_curved:
+        yield from concluded(
+            step.then(result, "The chain rule through θ, and the gradient of the log-partition function.")
+        )
+    else:
+        yield from concluded(
+            step.rewritten(family, [rules.log_of_product, rules.derivative_of_sum, rules.derivative_of_linear])
+            .using([figure.gradients[0].conclusion], "Put in the gradient of the log-partition function.")
+            .then(result, "The model's expectation holds no hidden or observed value, so it comes out.")
+        )
+    if figure.inverse and not family.is_curved:
         yield aside("Solved, with the right sides at the current parameter. At the optimum they give it back:")
         yield from _solved_condition(figure)
+    yield from reach(family)
 
 
 def entropy(figure: Figure) -> Iterator[Part]:
@@ -192,8 +209,8 @@ def conjugate(figure: Figure) -> Iterator[Part]:
     family = figure.family
     if family.hidden or family.conditioned:
         return
-    pseudo = n.Name(figure.spare("tau", "chi", "xi"))
-    weight = n.Name(figure.spare("nu", "kappa", "omega"))
+    pseudo = n.Name(family.spare("tau", "chi", "xi"))
+    weight = n.Name(family.spare("nu", "kappa", "omega"))
     rows, datum = (n.Binder(family.notation.row, n.Rows()),), define.at_datum(family)
     normaliser = define.log_partition(family, ())
 

@@ -21,7 +21,7 @@ class Mnemonic(NamedTuple):
 
 def mnemonic(family: Family, statistic: Node | None = None) -> Mnemonic:
     """The condition for T, or for one given statistic."""
-    body = define.statistic(family) if statistic is None else statistic
+    body = define.matched(family) if statistic is None else statistic
     everything = family.variables
     before = n.Relation(
         define.data_expectation(everything, body), define.model_expectation(family, everything, (), body)

@@ -1,6 +1,7 @@
 """From a path or a built-in's name to the keys of a model, and from those to a model that is ready to use."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,12 @@ from typing import Any
 from symexp.errors import SymexpError, did_you_mean
 from symexp.family import catalog
 from symexp.family.declare import declare
+from symexp.family.family import ROLES
 from symexp.family.formulas import located
 from symexp.files import read_toml
 from symexp.language.notation import read_notation
 from symexp.numeric.bench import Bench
+from symexp.numeric.laws import check_ancestry
 from symexp.numeric.sizing import declared_sizes
 from symexp.symbolic.figure import Figure
 
@@ -22,10 +25,19 @@ def model_keys(source: Source) -> dict[str, Any]:
     """A built-in's name is that model, whatever files lie about."""
     if not isinstance(source, str | os.PathLike):
         raise SymexpError(f"A model is a Model, a path or a built-in's name, not {type(source).__name__}.")
+    if isinstance(source, str) and catalog.is_laws(source):
+        return {"laws": source}
     is_name = isinstance(source, str) and not catalog.is_path(source)
-    if is_name and (source in catalog.names() or not os.path.isfile(source)):
+    if is_name and (catalog.full_name(source) in catalog.names() or not os.path.isfile(source)):
         return catalog.keys(str(source))
     return {"title": Path(source).stem, **read_toml(source)}
+
+
+def may_be_set(name: str, keys: Mapping[str, Any]) -> bool:
+    """A size with no value may be given one, and so may an undeclared parameter of a law."""
+    texts = str([value for key, value in keys.items() if key not in ("title", "notation")])
+    is_free = not any(name in (keys.get(key) or ()) for key in (*ROLES, "parameters"))
+    return is_free and name in re.findall(r"\w+", texts)
 
 
 def with_settings(
@@ -34,7 +46,7 @@ def with_settings(
     """The keys with some constants changed, and with a course's notation under the model's own."""
     keys, own = dict(keys), keys.get("constants") or {}
     if constants and isinstance(own, Mapping):
-        if unknown := [name for name in constants if name not in own]:
+        if unknown := [name for name in constants if name not in own and not may_be_set(name, keys)]:
             raise SymexpError(f"The model has no constant '{unknown[0]}' to set.{did_you_mean(unknown[0], own)}")
         keys["constants"] = {**own, **constants}
     if notation is not None and isinstance(keys.get("notation", {}), Mapping):
@@ -50,10 +62,12 @@ def prepare(keys: Mapping[str, Any]) -> Figure:
     """Refuses a model that is unsound, that is no exponential family, or that cannot be normalised."""
     sizes = declared_sizes(declare(keys))
     if sizes.family.density:
-        from symexp.symbolic.densities import from_density
+        from symexp.symbolic.usual.examine import in_standard_form
 
-        sizes = from_density(sizes)
-    figure = Figure(Bench(sizes, trials=4))
+        if laws := sizes.family.density.laws:
+            check_ancestry(sizes, laws)
+        sizes = in_standard_form(sizes)
+    figure = Figure(Bench(sizes, trials=4, unequal=True))
     if not sizes.family.is_finite:
         figure.closed_form(sizes.family.conditioned)
     return figure

@@ -80,7 +80,11 @@ def _by_row(checks: tuple[Check, ...]) -> dict[str, list[Check]]:
 
 def verify(figure: Figure, column: Column, seed: int = 0, steps: bool = True) -> Verification:
     """The bench that a closed form was tried on is used again, unless another seed is asked for."""
-    bench = figure.bench if seed == figure.bench.seed else Bench(figure.bench.declared, seed, figure.bench.trials)
+    bench = (
+        figure.bench
+        if seed == figure.bench.seed
+        else Bench(figure.bench.declared, seed, figure.bench.trials, unequal=True)
+    )
     claims = [(row, "cell", cell) for row, cells in column.cells.items() for cell in cells if isinstance(cell, Claim)]
     claims += [(chain.row, "step", claim) for chain in column.derivations if steps for claim in chain.claims()]
     checks = [check_claim(bench, *claim) for claim in claims]
@@ -97,6 +101,8 @@ def check_claim(bench: Bench, row: str, kind: str, claim: Claim) -> Check:
     text = latex(claim.relation, bench.declared.family.notation)
     try:
         outcome = bench.compare(claim.relation, claim.indices, claim.condition, claim.at_optimum)
+        if outcome.holds and claim.on_edge:
+            outcome = bench.edge.compare(claim.relation, claim.indices, claim.condition, at_optimum=True)
     except (Meaningless, OutOfReach) as error:
         return Check(row, kind, text, "wrong" if isinstance(error, Meaningless) else "unchecked", cause=str(error))
     if outcome.holds is None:

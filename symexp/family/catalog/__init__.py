@@ -1,5 +1,7 @@
-"""The built-in models: a model file each, in this folder. Listing them imports nothing heavy."""
+"""The built-in models and laws: a file each, here and in laws/. Listing them imports nothing heavy."""
 
+import os
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -8,6 +10,16 @@ from typing import Any
 from symexp.errors import SymexpError, did_you_mean
 
 FIGURE_1 = ("plain", "conditional", "hidden", "conditional-hidden")
+ALIASES = {
+    "gmm": "gaussian-mixture",
+    "hmm": "hidden-markov-model",
+    "lda": "discriminant-analysis",
+    "mvn": "multivariate-gaussian",
+    "multivariate-normal": "multivariate-gaussian",
+    "ppca": "pca",
+    "crf": "chain-crf",
+    "vmf": "von-mises-fisher",
+}
 _FOLDER = Path(__file__).parent
 
 
@@ -21,12 +33,35 @@ def is_path(source: str) -> bool:
     return bool(set(source) & set("./\\"))
 
 
+def is_laws(source: str) -> bool:
+    """A path may have a tilde too, but none between a name and a law."""
+    return re.search(r"[\w\]'\"`.]\s*[~∼]\s*(\w+\s*(\(|;|$)|$)|\s[~∼]\s", source) is not None and not os.path.isfile(
+        source
+    )
+
+
+def full_name(name: str) -> str:
+    """The built-in that a name stands for, in any letter case, or the name itself."""
+    tidy = re.sub(r"[\s_]+", "-", name.strip().lower())
+    return tidy if tidy in names() else ALIASES.get(tidy, name)
+
+
 def text(name: str) -> str:
-    if name not in names():
-        hint = did_you_mean(name, names()) or " `symexp models` lists the built-in ones."
+    if (name := full_name(name)) not in names():
+        hint = did_you_mean(name, [*names(), *ALIASES]) or " `symexp models` lists the built-in ones."
         raise SymexpError(f"There is no model file or built-in model '{name}'.{hint}")
     return (_FOLDER / f"{name}.toml").read_text(encoding="utf-8")
 
 
 def keys(name: str) -> dict[str, Any]:
     return tomllib.loads(text(name))
+
+
+@cache
+def law_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in _FOLDER.glob("laws/*.toml")))
+
+
+@cache
+def law(name: str) -> dict[str, Any]:
+    return tomllib.loads((_FOLDER / "laws" / f"{name}.toml").read_text(encoding="utf-8"))

@@ -7,15 +7,15 @@ import sympy as sp
 from symexp.family.family import Variable
 from symexp.language import nodes as n
 from symexp.language.build import INFINITY, REAL, ZERO
-from symexp.language.domains import element_of, sizes_of
+from symexp.language.domains import element_of, sizes_of, unit_of
 from symexp.language.nodes import Node
-from symexp.language.sympy_nodes import InverseEntry, LogDet, Table, loggamma
+from symexp.language.sympy_nodes import InverseEntry, LogDet, Table, inverse_entry, log_det, loggamma, table
 from symexp.symbolic.closed.context import Context, Expr, Limit
 from symexp.symbolic.closed.mass import Mass, Need
 from symexp.symbolic.closed.scalar import sum_out
 from symexp.symbolic.closed.series import FEW
 from symexp.symbolic.closed.splitting import Term, features, split
-from symexp.symbolic.closed.sums import contracted, entries_of, in_range, opaquely, total
+from symexp.symbolic.closed.sums import canonical, contracted, entries_of, in_range, opaquely, total
 
 
 class Array:
@@ -78,7 +78,8 @@ class Array:
 
 def sum_out_array(exponent: Expr, variable: Variable, context: Context) -> Mass | None:
     array = Array(exponent, variable, context)
-    mass = _entry_by_entry(array) or _chain(array) or _gaussian(array) or _negative_multinomial(array)
+    methods = (_entry_by_entry, _chain, _gaussian, _negative_multinomial, _on_sphere, _on_matrices)
+    mass = next(filter(None, (method(array) for method in methods)), None)
     return mass and mass.times_exp(array.outside)
 
 
@@ -91,7 +92,7 @@ def _entry_by_entry(array: Array) -> Mass | None:
     x, limits = array.symbol(), array.limits
     if (exponent := array.typical(x, array.terms, limits)) is None:
         return None
-    inner = array.domain.element if isinstance(array.domain, n.Array) else array.domain
+    inner = unit_of(array.domain)
     if isinstance(inner, n.Simplex | n.Counts):
         mass = _constrained(features(exponent, x, array.context), x, inner, limits[-1], array.context)
         return mass and _for_each(mass, limits[:-1])
@@ -192,27 +193,71 @@ def _is_lagged(entry: Expr, term: Term) -> bool:
     return any(entry.indices[0].xreplace({index: high}).as_coeff_Add()[0] == -1 for index, _, high in term.limits)
 
 
+def _polynomial_parts(array: Array, limits: list[Limit]) -> dict[int, Expr] | None:
+    """By degree, the coefficient of a vector's typical entry, and of a product of two."""
+    parts = {1: sp.S.Zero, 2: sp.S.Zero}
+    for term in array.terms:
+        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(term.feature)]
+        if not all(base.is_Indexed and base.base == array.base and power in (1, 2) for base, power in powers):
+            return None
+        subscripts = [base.indices[0] for base, power in powers for _ in range(power)]
+        if len(subscripts) > 2:
+            return None
+        parts[len(subscripts)] += array.share(term, term.coefficient, subscripts, limits[: len(subscripts)])
+    return parts
+
+
+def _plus_transpose(entry: Expr, limits: list[Limit], context: Context) -> Table:
+    (i, _, size), (j, _, _) = limits
+    # On the diagonal the two indices are one, and the mirror image must not be written differently.
+    parts = sp.Add.make_args(opaquely(sp.expand_mul, entry))
+    mirrored = (part if part.has(sp.KroneckerDelta(i, j)) else part.xreplace({i: j, j: i}) for part in parts)
+    return canonical(table(sp.Add(*parts, *mirrored), i, j, size), context.symmetric)
+
+
 def _gaussian(array: Array) -> Mass | None:
     """The exponent is bᵀx - xᵀQx/2, for a symmetric Q."""
     if len(array.limits) != 1 or element_of(array.domain) != REAL:
         return None
     (i, _, size), j = array.limits[0], sp.Dummy("j", integer=True)
     limits = [(i, sp.S.One, size), (j, sp.S.One, size)]
-    linear = quadratic = sp.S.Zero
-    for term in array.terms:
-        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(term.feature)]
-        if not all(getattr(base, "base", None) == array.base and power in (1, 2) for base, power in powers):
-            return None
-        subscripts = [base.indices[0] for base, power in powers for _ in range(power)]
-        if len(subscripts) > 2:
-            return None
-        share = array.share(term, term.coefficient, subscripts, limits[: len(subscripts)])
-        linear, quadratic = (linear + share, quadratic) if len(subscripts) == 1 else (linear, quadratic + share)
-    # On the diagonal the two indices are one, and the mirror image must not be written differently.
-    parts = sp.Add.make_args(opaquely(sp.expand_mul, quadratic))
-    mirrored = (part if part.has(sp.KroneckerDelta(i, j)) else part.xreplace({i: j, j: i}) for part in parts)
-    precision = Table(-sp.Add(*parts, *mirrored), *(sp.Tuple(*limit) for limit in limits))
+    if (parts := _polynomial_parts(array, limits)) is None:
+        return None
+    precision = _plus_transpose(-parts[2], limits, array.context)
     a, b = sp.Dummy(i.name, integer=True), sp.Dummy("j", integer=True)
-    form = linear.xreplace({i: a}) * InverseEntry(precision, a, b) * linear.xreplace({i: b})
-    mean_term = sp.Sum(form, (b, 1, size), (a, 1, size)) / 2 if linear != 0 else 0
-    return Mass(mean_term - LogDet(precision) / 2 + size * sp.log(2 * sp.pi) / 2, (Need(precision),))
+    form = parts[1].xreplace({i: a}) * inverse_entry(precision, a, b) * parts[1].xreplace({i: b})
+    scale, form = form.as_independent(a, b, as_Add=False)
+    mean_term = scale * sp.Sum(form, (b, 1, size), (a, 1, size)) / 2 if parts[1] != 0 else 0
+    return Mass(mean_term - log_det(precision) / 2 + size * sp.log(2 * sp.pi) / 2, (Need(precision),))
+
+
+def _on_sphere(array: Array) -> Mass | None:
+    """The exponent is bᵀx, and only the length of b matters."""
+    if not isinstance(array.domain, n.Sphere) or not (parts := _polynomial_parts(array, array.limits * 2)) or parts[2]:
+        return None
+    length, order = sp.sqrt(total(parts[1] ** 2, array.limits)), array.limits[0][2] / 2 - 1
+    return Mass((order + 1) * sp.log(2 * sp.pi) + sp.log(sp.besseli(order, length) / length**order))
+
+
+def _on_matrices(array: Array) -> Mass | None:
+    """The exponent is a log det X - tr(QX), or has the inverse of X in the trace: the multivariate gamma integral."""
+    if not isinstance(array.domain, n.PosDef):
+        return None
+    (i, _, size), (j, _, _) = array.limits
+    whole = table(array.base[i, j], i, j, size)
+    power, weights = sp.S.Zero, dict[type, Expr]()
+    for term in array.terms:
+        kind, feature = type(term.feature), term.feature
+        if feature == LogDet(whole):
+            power += total(term.coefficient, term.limits)
+        elif kind in (sp.Indexed, InverseEntry) and feature.args[0] in (array.base, whole):
+            weights[kind] = weights.get(kind, 0) + array.share(term, term.coefficient, feature.args[1:], array.limits)
+        else:
+            return None
+    if len(weights) != 1:
+        return None
+    ((kind, weight),) = weights.items()
+    rate = _plus_transpose(-weight / 2, array.limits, array.context)
+    shape = (power + (size + 1) / 2) * (1 if kind is sp.Indexed else -1)
+    log_gamma = size * (size - 1) * sp.log(sp.pi) / 4 + sp.Sum(loggamma(shape + (1 - j) / 2), (j, 1, size))
+    return Mass(log_gamma - shape * log_det(rate), (Need(sp.expand(shape - (size - 1) / 2)), Need(rate)))

@@ -10,7 +10,9 @@ import sympy as sp
 from symexp.family.family import Family
 from symexp.language import nodes as n
 from symexp.language.domains import element_of, sizes_of
+from symexp.language.functions import Phi, sigmoid
 from symexp.language.nodes import Node
+from symexp.language.sympy_nodes import Table
 from symexp.language.to_sympy import to_sympy
 
 Expr = Any
@@ -42,13 +44,14 @@ class Context:
             self.symbols[parameter.name] = (sp.IndexedBase if parameter.indices else sp.Symbol)(
                 parameter.name, real=True
             )
+        self.symmetric = {self.symbols[name] for name in family.symmetric}
 
     def _span(self, element: Node) -> tuple[float, float]:
         ends = [self.number(self.convert(end)) for end in element.args] or [-math.inf, math.inf]
         return min(ends), max(ends)
 
     def convert(self, node: Node, indices: Mapping[str, Expr] | None = None) -> Expr:
-        return to_sympy(node, {**self.symbols, **(indices or {})})
+        return to_sympy(self.family.arrays.entry(node), {**self.symbols, **(indices or {})})
 
     def number(self, expr: Expr) -> float:
         """Its value at the model's constants, or NaN if it depends on anything else."""
@@ -72,7 +75,9 @@ class Context:
         """1 if it is never negative, -1 if never positive, else 0. It is sampled: results are checked later."""
         if (expr.is_Symbol or expr.is_Indexed or expr.is_number) and (expr.is_nonnegative or expr.is_nonpositive):
             return 1 if expr.is_nonnegative else -1
-        if expr.has(sp.Sum, sp.Product):
+        if isinstance(expr, sp.exp | Phi | sigmoid) or (expr.is_Pow and not expr.exp.is_integer):
+            return 1  # Only a positive number has a power that is not whole.
+        if expr.has(sp.Sum, sp.Product, Table):
             return int(bool(expr.is_nonnegative) or (expr.is_Add and all(map(self._is_plainly_positive, expr.args))))
         entries = expr.atoms(sp.Indexed)
         atoms = (

@@ -134,7 +134,7 @@ class ClosedForms:
         always = [
             part for part in result.atoms(Indicator) if points and all(part.xreplace(point) == 1 for point in points)
         ]
-        return simplest(with_inverses_merged(result.xreplace(dict.fromkeys(always, sp.S.One))))
+        return simplest(with_inverses_merged(result.xreplace(dict.fromkeys(always, sp.S.One)), self.context.symmetric))
 
     def _written(self, found: Elimination) -> ClosedForm:
         needs = [

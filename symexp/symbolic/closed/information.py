@@ -1,4 +1,4 @@
-"""Closed forms built from A and the means: the posterior, the entropy, the KL divergence, the usual estimates."""
+"""Closed forms built from A and the means: the posterior, the entropy and the KL divergence."""
 
 from collections.abc import Callable
 
@@ -6,16 +6,13 @@ import sympy as sp
 
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.from_sympy import from_sympy
 from symexp.language.nodes import Node
-from symexp.language.sympy_nodes import LogDet, sigmoid
-from symexp.language.to_sympy import to_sympy
+from symexp.language.sympy_nodes import LogDet
 from symexp.symbolic.closed.context import Expr
 from symexp.symbolic.closed.moments import Moments, is_readable
 from symexp.symbolic.closed.splitting import log_of
 from symexp.symbolic.closed.sums import named, opaquely, total
-from symexp.symbolic.closed.textbook import simplest, tidied
-from symexp.symbolic.mnemonic import mnemonic
+from symexp.symbolic.closed.textbook import tidied
 
 
 def _if_readable(moments: Moments, expr: Expr) -> Node | None:
@@ -91,26 +88,3 @@ def divergence(moments: Moments, second: str) -> Node | None:
 
 def _shortest(expr: Expr) -> Expr:
     return min(tidied(expr), tidied(opaquely(sp.expand_mul, expr)), key=sp.count_ops)
-
-
-def usual_estimates(moments: Moments) -> dict[str, Node]:
-    """A density's scalar parameters, from the data's moments."""
-    family, estimates = moments.family, {}
-    if not family.density or any(parameter.indices for parameter in family.parameters):
-        return {}
-    means = {str(symbol): symbol for symbol in map(moments.mean_symbol, family.parameters)}  # They know their signs.
-    natural = {parameter.name: to_sympy(node, means) for parameter, node in moments.inverse.items()}
-    for name, formula in family.density.usual.items():
-        expr = to_sympy(formula, natural).replace(sigmoid, lambda x: 1 / (1 + sp.exp(-x)))
-        expr = sp.powdenest(expr, force=True) if expr.is_Pow and not expr.exp.is_number else expr
-        root = sp.sqrt(simplest(expr**2))  # Shorter, if it was a quotient of roots.
-        expr = (
-            root if any(power.exp.q == 2 for power in expr.atoms(sp.Pow) if power.exp.is_Rational) else simplest(expr)
-        )
-        estimates[name] = moments.with_means(from_sympy(expr), lambda body: mnemonic(family, body).after.lhs)
-    held = (
-        name
-        for name in estimates
-        if moments.forms.bench.confirms(n.Relation(n.Name(name), estimates[name]), at_optimum=True)
-    )
-    return {name: estimates[name] for name in held}

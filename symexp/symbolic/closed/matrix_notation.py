@@ -1,78 +1,135 @@
 """Sums over whole axes, rewritten as products of vectors and matrices."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from symexp.family.family import Family
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.domains import sizes_of
 from symexp.language.nodes import Node
+
+Axes = tuple[n.Binder, ...]
 
 
 class MatrixNotation:
     def __init__(self, family: Family) -> None:
-        self.axes: dict[str, tuple[Node, ...]] = {p.name: tuple(i.domain for i in p.indices) for p in family.parameters}
-        for binder in family.binders:
-            self.axes[binder.name] = tuple(n.Range(build.ONE, size) for size in sizes_of(binder.domain))
+        self.shapes, self.symmetric = family.arrays.shapes, family.symmetric
         # Entries that a condition leaves out are best shown one by one.
         self.conditional = {p.name for p in family.parameters if p.condition is not None and len(p.indices) == 1}
 
     def rewrite(self, node: Node) -> Node:
-        match node := node.map(self.rewrite):
-            case n.Sum((binder,), body, None) if product := self.inner_product(body, binder):
-                return product
-            case n.Sum((first, second), body, None) if product := self.bilinear(body, first, second):
-                return product
-            case n.Tabulated((row, column), body) if matrix := self.matrix(body, row, column):
-                return matrix
-        return node
+        match node:
+            case n.Call("sqrt", (inner,)) if isinstance(square := self.rewrite(inner), n.Dot):
+                return build.call("norm", square.left) if square.left == square.right else node.func(square)
+            case n.Sum() if whole := self.over(node, ()) or self._entry_of_solution(node):
+                return whole
+            case n.Tabulated(binders, body) if whole := self.over(body, binders):
+                return whole
+        return node.map(self.rewrite)
 
-    def whole(self, node: Node, *binders: n.Binder) -> Node | None:
-        """The array whose last axes the node runs along, with those indices."""
-        names = tuple(n.Name(binder.name) for binder in binders)
-        if not isinstance(node, n.Index) or node.indices[-len(names) :] != names:
+    def over(self, node: Node, axes: Axes) -> Node | None:
+        """The array that has this entry at these indices, written whole. With no index it is a number."""
+        names = {axis.name for axis in axes}
+        if not names <= node.free or len(axes) > 2:
             return None
-        leading = node.indices[: -len(names)]
-        if isinstance(node.array, n.Name):
-            own = self.axes.get(node.array.text, ())[len(leading) :]
-            if own != tuple(binder.domain for binder in binders) or node.array.text in self.conditional:
-                return None
-        array = n.Index(node.array, leading) if leading else node.array
-        return None if array.free.intersection(name.text for name in names) else array
-
-    def vector(self, node: Node, binder: n.Binder) -> Node | None:
-        if isinstance(node, n.Add | n.Neg):
-            parts = [self.vector(part, binder) for part in node.args]
-            return node.func(*filter(None, parts)) if all(parts) else None
-        return self.whole(node, binder)
-
-    def matrix(self, node: Node, row: n.Binder, column: n.Binder) -> Node | None:
-        if isinstance(node, n.Add | n.Neg):
-            parts = [self.matrix(part, row, column) for part in node.args]
-            return node.func(*filter(None, parts)) if all(parts) else None
-        flipped = self.whole(node, column, row)
-        return self.whole(node, row, column) or (flipped and n.Transpose(flipped))
-
-    def inner_product(self, body: Node, binder: n.Binder) -> Node | None:
-        factors = build.factors_of(body)
-        if len(factors) != 2:
-            return None
-        first, second = (self.vector(factor, binder) for factor in factors)
-        # One entry of an inverse times a vector.
-        for entry, vector in ((factors[0], second), (factors[1], first)):
-            if vector and isinstance(entry, n.Index) and isinstance(entry.array, n.Pow):
-                others = tuple(index for index in entry.indices if index != n.Name(binder.name))
-                if len(others) == 1:
-                    return n.Index(n.Mul((entry.array, vector)), others)
-        return n.Dot(first, second) if first and second else None
-
-    def bilinear(self, body: Node, row: n.Binder, column: n.Binder) -> Node | None:
-        factors = build.factors_of(body)
-        left, right = (
-            [x for factor in factors if (x := self.vector(factor, b)) and not x.free & {row.name, column.name}]
-            for b in (row, column)
-        )
-        middle = [x for factor in factors if (x := self.matrix(factor, row, column))]
-        if len(factors) == 3 and len(left) == len(right) == len(middle) == 1:
-            if isinstance(middle[0], n.Transpose):
-                return n.Mul((n.Transpose(right[0]), middle[0].operand, left[0]))
-            return n.Mul((n.Transpose(left[0]), middle[0], right[0]))
+        match node:
+            case n.Add() | n.Neg():
+                parts = [self.over(part, axes) for part in node.args]
+                return node.func(*filter(None, parts)) if all(parts) else None
+            case n.Div(numerator, denominator) if not names & denominator.free:
+                top, below = self.over(numerator, axes), self.rewrite(denominator)
+                return top and build.multiply(n.Div(build.ONE, below), top)
+            case n.Compare("==", n.Name(), n.Name()) if len(axes) == 2:
+                return build.call("eye", axes[0].domain.args[1])
+            case n.Index() if axes:
+                return self._whole(node, axes) or _transposed(self._whole(node, axes[::-1]), self.symmetric)
+            case n.Sum(binders, body, None):
+                return self._contracted(build.factors_of(body), axes, binders)
+            case n.Mul(factors):
+                return self._contracted(factors, axes, ())
         return None
+
+    def _whole(self, entry: n.Index, axes: Axes) -> Node | None:
+        """The array whose last axes the entry runs along."""
+        leading, last = entry.indices[: -len(axes)], entry.indices[-len(axes) :]
+        if last != tuple(n.Name(axis.name) for axis in axes):
+            return None
+        if isinstance(entry.array, n.Name):
+            sizes = self.shapes.get(entry.array.text, ())[len(leading) :]
+            if [n.Range(build.ONE, size) for size in sizes] != [axis.domain for axis in axes]:
+                return None
+            if entry.array.text in self.conditional:
+                return None
+        elif leading:
+            return None
+        array = self.rewrite(n.Index(entry.array, leading) if leading else entry.array)
+        return None if array.free.intersection(axis.name for axis in axes) else array
+
+    def _entry_of_solution(self, node: n.Sum) -> Node | None:
+        """One entry of an inverse times a vector, as an entry of their product."""
+        inverses = (x for x in build.factors_of(node.body) if isinstance(x, n.Index) and isinstance(x.array, n.Pow))
+        for index in (i for x in inverses for i in x.indices if isinstance(i, n.Name) and i.text not in node.bound):
+            if vector := self.over(node, (n.Binder(index.text, node.binders[0].domain),)):
+                return n.Index(vector, (index,))
+        return None
+
+    def _contracted(self, factors: Sequence[Node], axes: Axes, summed: Axes) -> Node | None:
+        """Each summed index must join two factors, so that they form chains."""
+        binders = {binder.name: binder for binder in (*axes, *summed)}
+        factors = [
+            part
+            for x in factors
+            for part in (
+                [x.base] * 2 if isinstance(x, n.Pow) and x.exponent == build.TWO and x.free & binders.keys() else [x]
+            )
+        ]
+        links = [(x, x.free & binders.keys()) for x in factors if x.free & binders.keys()]
+        counts = Counter(name for _, names in links for name in names)
+        if len(links) == len(summed) == 1 and not axes and (trace := self._trace(links[0][0], summed[0])):
+            links, counts, chains = [], Counter(), [trace]
+        elif counts != Counter([*binders, *(binder.name for binder in summed)]):
+            return None
+        else:
+            chains = []
+
+        def chain_from(name: str | None) -> list[Node] | None:
+            """The factors along a chain, from an index or else from a vector, which they use up."""
+            found = list[Node]()
+            while link := next((x for x in links if name in x[1] or (not found and not name and len(x[1]) == 1)), None):
+                links.remove(link)
+                after = sorted(link[1] - {name})
+                if not (part := self.over(link[0], tuple(binders[x] for x in [name, *after] if x))):
+                    return None
+                found.append(part if name else n.Transpose(part))
+                if not after:
+                    break
+                name = after[0]
+            return found
+
+        ends = [chain_from(axis.name) for axis in axes]
+        if None in ends:
+            return None
+        first, second = [*filter(None, ends), [], []][:2]
+        array = build.multiply(*first, n.Transpose(build.multiply(*second)) if second else build.ONE)
+        while links:
+            is_loop = all(len(names) == 2 for _, names in links)
+            if not (chain := chain_from(min(links[0][1]) if is_loop else None)):
+                return None
+            if is_loop:
+                chains.append(build.call("tr", build.multiply(*chain)))
+            else:
+                chains.append(n.Dot(chain[0].args[0], chain[1]) if len(chain) == 2 else build.multiply(*chain))
+        scalars = (self.rewrite(factor) for factor in factors if not factor.free & binders.keys())
+        return build.multiply(*scalars, *chains, array)
+
+    def _trace(self, entry: Node, index: n.Binder) -> Node | None:
+        if not isinstance(entry, n.Index) or entry.indices[-2:] != (n.Name(index.name),) * 2:
+            return None
+        return (matrix := self._whole(entry, (index, index))) and build.call("tr", matrix)
+
+
+def _transposed(matrix: Node | None, symmetric: frozenset[str]) -> Node | None:
+    core = matrix
+    while isinstance(core, n.Pow | n.Index | n.Neg):
+        core = core.args[0]
+    return matrix if matrix is None or (isinstance(core, n.Name) and core.text in symmetric) else n.Transpose(matrix)

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from symexp.errors import OutOfReach
 from symexp.family.family import Family
 from symexp.language import nodes as n
 from symexp.language.build import transform
+from symexp.language.functions import Phi, sigmoid
 from symexp.language.nodes import Node
-from symexp.language.sympy_nodes import Determinant, Indicator, InverseEntry, LogDet, SumOver, Table, sigmoid
+from symexp.language.sympy_nodes import Determinant, Indicator, InverseEntry, LogDet, SumOver, Table
 from symexp.symbolic.closed.context import Expr
-from symexp.symbolic.closed.matrix_notation import MatrixNotation
-from symexp.symbolic.closed.sums import BINDING, free_letter, named
+from symexp.symbolic.closed.sums import BINDING, named
 
 
 def public(expr: Expr, taken: Iterable[str] = ()) -> Expr:
@@ -38,8 +37,8 @@ def _plain(expr: Expr, bound: bool = False) -> Expr:
             return sp.erfc(-(-arguments[1]).args[0], evaluate=False)
         case sp.log() | sp.exp() | sp.besselk() | sp.besseli() | sp.zeta() | sp.polylog() if arguments[-1].free_symbols:
             return expr.func(*arguments, evaluate=False)  # Symbols that know less cannot simplify more.
-        case sigmoid():
-            return 1 / (1 + sp.exp(-arguments[0]))
+        case sigmoid() | Phi():
+            return expr.func(*arguments).spelled_out()
         case Table():
             return _matrix(*arguments)
         case LogDet():
@@ -85,26 +84,5 @@ def _matrix(entry: Expr, rows: Expr, columns: Expr) -> Expr:
 
 
 def spelled_out(node: Node, family: Family) -> Node:
-    """With inner products as sums over an index, and each defined symbol as itself, for SymPy's sake."""
-    axes = MatrixNotation(family).axes
-
-    def entry(vector: Node, index: n.Name) -> tuple[Node, Node]:
-        array, leading = (vector.array, vector.indices) if isinstance(vector, n.Index) else (vector, ())
-        if not isinstance(array, n.Name) or len(axes.get(array.text, ())) != len(leading) + 1:
-            raise OutOfReach("This inner product has no plain counterpart in SymPy.")
-        return n.Index(array, (*leading, index)), axes[array.text][-1]
-
-    def change(part: Node) -> Node | None:
-        if isinstance(part, n.Name) and axes.get(part.text):
-            raise OutOfReach("A whole array has no plain counterpart in SymPy.")
-        if isinstance(part, n.Dot):
-            index = n.Name(
-                free_letter("i", node.free | frozenset(name for inner in node.walk() for name in inner.bound))
-            )
-            (left, domain), (right, _) = entry(part.left, index), entry(part.right, index)
-            return n.Sum((n.Binder(index.text, domain),), n.Mul((left, right)))
-        if isinstance(part, n.Index) and isinstance(part.array, n.Name):
-            return part
-        return part.head if isinstance(part, n.Shorthand) else None
-
-    return transform(node, change)
+    """Entry by entry, and with each defined symbol as itself, for SymPy's sake."""
+    return family.arrays.entry(transform(node, lambda part: part.head if isinstance(part, n.Shorthand) else None))

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symexp.language import nodes as n
+from symexp.language.functions import FUNCTIONS
+from symexp.language.to_sympy import to_sympy
 from symexp.symbolic.closed.context import Expr
 from symexp.symbolic.closed.splitting import linear_parts
-from symexp.symbolic.closed.sums import opaquely
+from symexp.symbolic.closed.sums import HIGHEST_DEGREE, degree_of, opaquely
 from symexp.symbolic.closed.textbook import simplest
 
-INVERSES = {sp.exp: sp.log, sp.log: sp.exp, sp.tanh: sp.atanh}
+INVERSES = {function.sympy: function.inverse for function in FUNCTIONS.values() if function.inverse}
 LARGEST = 120
 
 
@@ -29,6 +32,17 @@ def solve(equations: Sequence[tuple[Expr, Expr]], unknowns: Sequence[Expr]) -> d
         pending = [(_put(left, unknown, value), right) for left, right in pending if (left, right) != equation]
         found = {x: _put(known, unknown, value) for x, known in found.items()} | {unknown: plain(value)}
     return found
+
+
+def roots(expr: Expr, unknown: Expr) -> list[Expr]:
+    """Both, if it is a quadratic once denominators are gone."""
+    if sp.count_ops(expr) > LARGEST or degree_of(expr) > HIGHEST_DEGREE:
+        return []
+    polynomial = sp.numer(sp.together(expr)).as_poly(unknown)
+    if polynomial is None or polynomial.degree() != 2:
+        return []
+    a, b, c = polynomial.all_coeffs()
+    return [(sign * sp.sqrt(sp.expand(b * b - 4 * a * c)) - b) / (2 * a) for sign in (1, -1)]
 
 
 def _reduced(equation: tuple[Expr, Expr], earlier: list[tuple[Expr, Expr]]) -> tuple[Expr, Expr]:
@@ -68,7 +82,7 @@ def _isolated(left: Expr, right: Expr, unknown: Expr) -> Expr | None:
         elif left.is_Pow:
             right = right ** (1 / left.exp) if inner == left.base else sp.log(right) / sp.log(left.base)
         elif left.func in INVERSES:
-            right = INVERSES[left.func](right)
+            right = to_sympy(n.Call(INVERSES[left.func], (n.Name("y"),)), {"y": right})
         else:
             return None
         left = inner

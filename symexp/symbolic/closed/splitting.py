@@ -6,7 +6,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from symexp.errors import OutOfReach
-from symexp.language.sympy_nodes import loggamma
+from symexp.language.build import BINARY
+from symexp.language.domains import element_of
+from symexp.language.functions import Phi, sigmoid
+from symexp.language.sympy_nodes import Indicator, loggamma
 from symexp.symbolic.closed.context import Context, Expr, Limit
 from symexp.symbolic.closed.sums import degree_of, factored, fresh, opaquely, total
 
@@ -26,10 +29,15 @@ def log_of(expr: Expr, context: Context) -> Expr:
     result, rest = sp.S.Zero, sp.S.One
     for factor in sp.Mul.make_args(expr):
         base, power = factor.as_base_exp()
+        if base.is_Add and isinstance(chance := 1 - base, Phi | sigmoid):  # So that nothing cancels in the tail.
+            result += power * (sp.log(Phi(-chance.args[0])) if isinstance(chance, Phi) else _minus_softplus(chance))
+            continue
         if base.is_Add and base.free_symbols and sp.count_ops(base) < 25:
             base = _usefully_factored(base)
         if base is sp.E:
             result += power
+        elif isinstance(base, sigmoid):
+            result += power * (base.args[0] + _minus_softplus(base))
         elif isinstance(base, sp.Product):
             body, limits = fresh(base)
             result += power * total(log_of(body, context), limits)
@@ -53,6 +61,49 @@ def log_of(expr: Expr, context: Context) -> Expr:
             else:
                 rest *= factor
     return result + _plain_log(rest)
+
+
+def _minus_softplus(chance: Expr) -> Expr:
+    """log(1 - σ(a))."""
+    return -sp.log(1 + sp.exp(chance.args[0]))
+
+
+def guards_gathered(logarithm: Expr, context: Context) -> Expr:
+    """p log g, for a g that is 0 or 1, as the logarithm of one condition. Apart, its terms would be ∞ - ∞."""
+    powers: dict[Expr, Expr] = {}
+    result = sp.S.Zero
+    for term in sp.Add.make_args(opaquely(sp.expand_mul, logarithm) if _guards(logarithm, context) else logarithm):
+        if log := next((x for x in _guards(term, context) if x in sp.Mul.make_args(term)), None):
+            powers[log] = powers.get(log, 0) + term / log
+        elif _guards(term, context):
+            result += term.replace(sp.Sum, lambda body, *limits: sp.Sum(guards_gathered(body, context), *limits))
+        else:
+            result += term
+    for log, power in powers.items():
+        result += log if power.is_number else sp.log(Indicator(_holds(log.args[0]) | sp.Eq(power, 0)))
+    return result
+
+
+def _guards(expr: Expr, context: Context) -> list[Expr]:
+    binary = {context.symbols[v.name] for v in context.family.variables if element_of(v.domain) == BINARY}
+
+    def is_switch(part: Expr) -> bool:
+        return isinstance(part, Indicator | sp.KroneckerDelta) or (part.base if part.is_Indexed else part) in binary
+
+    logs = sorted(expr.atoms(sp.log), key=sp.default_sort_key)
+    return [log for log in logs if is_switch(log.args[0]) or is_switch(1 - log.args[0])]
+
+
+def _holds(switch: Expr) -> Expr:
+    if switch.is_Add:
+        return sp.Eq(1 - switch, 0) if not (1 - switch).is_Function else ~_holds(1 - switch)
+    return (
+        switch.args[0]
+        if isinstance(switch, Indicator)
+        else sp.Eq(*switch.args)
+        if switch.is_Function
+        else sp.Eq(switch, 1)
+    )
 
 
 def _usefully_factored(expr: Expr) -> Expr:

@@ -1,7 +1,8 @@
 """Sums over indices, with the little algebra on them that SymPy gets wrong or lacks."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import cache
+from itertools import count, product
 from typing import Any
 
 import sympy as sp
@@ -19,8 +20,7 @@ def total(body: Expr, limits: Iterable[Limit]) -> Expr:
     for index, low, high in limits:
         constant, varying = body.as_independent(index, as_Add=True)
         outside, inside = varying.as_independent(index, as_Add=False)
-        count = high - low + 1
-        body = sp.Add(*(count * term for term in sp.Add.make_args(constant)))
+        body = sp.Add(*((high - low + 1) * term for term in sp.Add.make_args(constant)))
         body += outside * sp.Sum(inside, (index, low, high)) if varying != 0 else 0
     return body
 
@@ -123,7 +123,7 @@ def partial(expr: Expr, target: Expr, within: Callable[[Expr, Expr, Expr], Expr]
         table, *place = expr.args
         entry, limits = fresh(table)
         row, column = (limit[0] for limit in limits)
-        weight = InverseEntry(table, row, column)
+        weight = InverseEntry(table, column, row)
         if place:
             weight = -InverseEntry(table, place[0], row) * InverseEntry(table, column, place[1])
         return contracted(weight * partial(entry, target, within), limits, within)
@@ -150,31 +150,46 @@ def limit_at(expr: Expr, symbol: Expr, value: Expr) -> Expr:
     return expr.func(*(limit_at(argument, symbol, value) for argument in expr.args))
 
 
-_COLUMN = sp.Dummy("k", integer=True)
+@cache
+def _shared_index(height: int) -> Expr:
+    return sp.Dummy(LETTERS[(2 + height) % len(LETTERS)], integer=True)
 
 
-def with_inverses_merged(expr: Expr) -> Expr:
-    """An inverse is symmetric, so terms that differ in the order or the names of its indices are one."""
+def canonical(expr: Expr, symmetric: Container[Expr]) -> Expr:
+    """With sums that differ only in their letters made equal, and so too the mirror entries of a symmetric array."""
+
+    def relettered(whole: Expr) -> Expr:
+        body, limits = fresh(whole)
+        start = next(h for h in count() if not body.has(_shared_index(h)))
+        letters = {limit[0]: _shared_index(start + place) for place, limit in enumerate(limits)}
+        return whole.func(body.xreplace(letters), *(sp.Tuple(*limit).xreplace(letters) for limit in limits))
+
+    def in_order(entry: Expr) -> Expr:
+        array, *indices = entry.args
+        if array in symmetric or (isinstance(array, Table) and _is_symmetric(array, symmetric)):
+            indices[-2:] = sorted(indices[-2:], key=lambda index: (index.is_Dummy, str(index)))
+        return entry.func(array, *indices)
+
+    expr = expr.replace(lambda part: isinstance(part, sp.Sum | sp.Product), relettered)
+    return expr.replace(lambda part: isinstance(part, sp.Indexed | InverseEntry), in_order)
+
+
+def _is_symmetric(matrix: Table, symmetric: Container[Expr]) -> bool:
+    row, column = sp.Dummy("a", integer=True), sp.Dummy("b", integer=True)
+    return canonical(matrix.at(row, column), symmetric) == canonical(matrix.at(column, row), symmetric)
+
+
+def with_inverses_merged(expr: Expr, symmetric: Container[Expr]) -> Expr:
+    """Terms that differ only in the order or the names of an inverse's indices are one."""
 
     def separated(whole: Expr) -> Expr:
         terms = sp.Add.make_args(opaquely(sp.expand_mul, whole.function))
         return sp.Add(*(total(term, whole.limits) for term in terms))
 
-    def standard(whole: Expr) -> Expr:
-        return (
-            whole if whole.function.has(sp.Sum) or whole.limits[1:] else whole.xreplace({whole.limits[0][0]: _COLUMN})
-        )
-
-    def ordered(table: Expr, *place: Expr) -> Expr:
-        return InverseEntry(table, *sorted(place, key=lambda index: (index.is_Dummy, str(index))))
-
-    def has_inverse(part: Expr) -> bool:
-        return isinstance(part, sp.Sum) and part.has(InverseEntry)
-
     if not expr.has(InverseEntry):
         return expr
-    expr = expr.replace(has_inverse, separated).replace(has_inverse, standard).replace(InverseEntry, ordered)
-    return opaquely(sp.expand_mul, expr)
+    expr = expr.replace(lambda part: isinstance(part, sp.Sum) and part.has(InverseEntry), separated)
+    return opaquely(sp.expand_mul, canonical(expr, symmetric))
 
 
 def named(expr: Any, taken: frozenset[str]) -> Any:

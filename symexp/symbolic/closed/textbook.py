@@ -9,9 +9,11 @@ import sympy as sp
 from symexp.family.family import Family
 from symexp.language import build
 from symexp.language import nodes as n
+from symexp.language.domains import is_continuous
 from symexp.language.from_sympy import from_sympy
+from symexp.language.functions import sigmoid
 from symexp.language.nodes import Node
-from symexp.language.sympy_nodes import Table, loggamma, sigmoid
+from symexp.language.sympy_nodes import Table, loggamma
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.matrix_notation import MatrixNotation
 from symexp.symbolic.closed.sums import HIGHEST_DEGREE, degree_of, factored, named, opaquely
@@ -127,7 +129,7 @@ def _power(exponent: Expr) -> Expr:
 def _log_factorial(argument: Expr, context: Context) -> Expr:
     if argument.is_Integer:
         return sp.log(sp.factorial(argument - 1, evaluate=False), evaluate=False)
-    counts = {context.symbols[v.name] for v in context.family.variables if not v.domain.has(n.Interval, n.Simplex)}
+    counts = {context.symbols[v.name] for v in context.family.variables if not is_continuous(v.domain)}
     counts |= {symbol for symbol, value in context.values.items() if value.is_Integer}
     whole = {getattr(atom, "base", atom) for atom in (argument.atoms(sp.Indexed) or argument.free_symbols)} <= counts
     if whole and argument.as_coeff_Add()[0] == 1:
@@ -138,9 +140,12 @@ def _log_factorial(argument: Expr, context: Context) -> Expr:
 def _polished(node: Node, family: Family) -> Node:
     """Parameters before variables and in their declared order, and a label where the algebra has left its code."""
     order = {parameter.name: position for position, parameter in enumerate(family.parameters)}
+    usual = {binder.name for binder in family.usual}
 
     def rank(part: Node) -> int:
-        return min((order[name] for name in part.free if name in order), default=len(order))
+        return min(
+            (order[name] for name in part.free if name in order), default=len(order) + usual.isdisjoint(part.free)
+        )
 
     def labelled(value: Node, domain: Node) -> Node:
         return next((x for x in domain.walk() if isinstance(x, n.Label) and build.number(x.code) == value), value)
@@ -153,7 +158,7 @@ def _polished(node: Node, family: Family) -> Node:
         case n.Dot(left, right) if rank(right) < rank(left):
             return n.Dot(right, left)
         case n.Mul(factors) if all(isinstance(factor, n.Name | n.Index | n.Pow | n.Number) for factor in factors):
-            if not node.has(n.Transpose, n.Add):
+            if not node.has(n.Transpose, n.Add) and not any(map(family.arrays.shape, factors)):
                 return n.Mul(tuple(sorted(factors, key=lambda factor: rank(factor) if factor.free else -1)))
         case n.Add((build.TWO, n.Neg(n.Call("erfc", (argument,))))):
             return n.Call("erfc", (build.negate(argument),))

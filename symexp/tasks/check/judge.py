@@ -12,6 +12,7 @@ from symexp.errors import Meaningless, Misshapen, OutOfReach
 from symexp.family.definitions import is_over_rows
 from symexp.language import build
 from symexp.language import nodes as n
+from symexp.language.functions import KINKED, having
 from symexp.language.nodes import Node
 from symexp.numeric.bench import Bench
 from symexp.numeric.compare import Comparer, Outcome
@@ -23,7 +24,6 @@ from symexp.tasks.check.precision import refuse_extremes, settled_precisely
 MODEL_NODES = (n.BaseMeasure, n.Statistic, n.LogPartition, n.Probability, n.Objective, n.Datum, n.DataExpectation)
 LONG_SUM = 8
 CONTRACTING = ("norm", "times", "tr", "det", "softmax", "logsumexp")
-KINKED = ("abs", "max", "min", "sign")
 DATA_NODES = (n.Datum, n.DataExpectation, n.Objective, n.Rows)
 
 
@@ -54,12 +54,12 @@ class Benches:
 
     def __init__(self, declared: Sizes, seed: int) -> None:
         self.declared, self.seed = replace(declared, plain_base=is_linear_model(declared.family)), seed
-        self.main = Bench(self.declared, seed, 8, "usual")
+        self.main = Bench(self.declared, seed, 8)
         self._others: dict[tuple[object, ...], Bench] = {}
 
     def variant(self, trials: int = 8, seed: int = 0, **changes: object) -> Bench:
         if (key := (trials, seed, repr(changes))) not in self._others:
-            self._others[key] = Bench(replace(self.main.sizes, **changes), self.seed + seed, trials, "usual")  # type: ignore[arg-type]
+            self._others[key] = Bench(replace(self.main.sizes, **changes), self.seed + seed, trials)  # type: ignore[arg-type]
         return self._others[key]
 
     @cached_property
@@ -188,7 +188,7 @@ class Judge:
         """Algebra with a bound or a kink in it may fail only far from the small values that are tried first."""
         relation = statement.relation
         has_kink = relation.has(n.Cases, n.Compare) or any(
-            isinstance(node, n.Call) and node.function in KINKED for node in relation.walk()
+            isinstance(node, n.Call) and node.function in having(KINKED) for node in relation.walk()
         )
         if (has_kink or relation.sign != "=") and not relation.has(*MODEL_NODES):
             for end in map(build.number, (30, 1000)):

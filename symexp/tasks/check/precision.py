@@ -11,6 +11,7 @@ from symexp import limits
 from symexp.errors import OutOfReach, SymexpError
 from symexp.language import build
 from symexp.language import nodes as n
+from symexp.language.functions import CHEAP, GROWS, having
 from symexp.language.model_text import digits_in
 from symexp.language.nodes import Node
 from symexp.language.to_sympy import to_sympy
@@ -19,8 +20,7 @@ from symexp.numeric.compare import Comparer, Outcome
 from symexp.numeric.tensor import Tensor, broadcast
 from symexp.symbolic.precise import precise_value
 
-GROWING = ("exp", "factorial", "gamma", "cosh", "sinh")
-ELEMENTARY = ("log", "sqrt", "abs", "sigmoid", "tanh", "times")  # These cost the same at any argument.
+GROWING, ELEMENTARY = having(GROWS), having(CHEAP)
 COARSE = 1e6  # Beside a number this far from 1, floating point may absorb a slip.
 
 

@@ -1,21 +1,13 @@
 """A rough look at plain algebra at one point, which rules out most repairs before they are properly tested."""
 
 import math
-from collections.abc import Callable
+
+import numpy as np
 
 from symexp.language import nodes as n
+from symexp.language.functions import FUNCTIONS
 from symexp.language.nodes import Node
 from symexp.numeric.compare import Outcome
-
-FUNCTIONS: dict[str, Callable[..., float]] = {
-    "log": math.log,
-    "exp": math.exp,
-    "sqrt": math.sqrt,
-    "sin": math.sin,
-    "cos": math.cos,
-    "tanh": math.tanh,
-    "times": lambda left, right: left * right,
-}
 
 
 class Sieve:
@@ -60,6 +52,8 @@ class Sieve:
                 return values[0] / values[1]
             case n.Pow():
                 return math.pow(*values)
-            case n.Call(function) if function in FUNCTIONS:
-                return FUNCTIONS[function](*values)
+            case n.Call("times"):
+                return math.prod(values)
+            case n.Call(function) if function in FUNCTIONS and isinstance(FUNCTIONS[function].value, np.ufunc):
+                return getattr(math, function)(*values) if hasattr(math, function) else None
         return None

@@ -1,28 +1,44 @@
-"""Maximum likelihood for any model, from its declaration alone."""
+"""Maximum likelihood for any model, from its declaration alone.
 
-from dataclasses import dataclass, field
+table, values, numerals     from a file or a frame to rows of data
+standard                    a change of origin and unit, where the family allows one
+objective, balance          the likelihood in the natural parameters
+chart, usual                the same in the usual ones, for a family that is curved or narrowed
+starts, search              where to climb from
+newton, methods, edges      the climb
+diagnosis, findings         what kind of optimum it reached
+result                      what the user gets
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from symexp.errors import SymexpError, require_known
-from symexp.family.family import Density
 from symexp.inference.engine import Engine
 from symexp.inference.points import by_name
 from symexp.inference.rows import Rows
 from symexp.inference.terms import NEVER
+from symexp.language.domains import is_continuous
+from symexp.language.names import flat_name
+from symexp.numeric.dual import Dual
+from symexp.numeric.evaluate import Evaluator
+from symexp.numeric.instance import Instance, Sizes
+from symexp.numeric.tensor import Tensor
 from symexp.render.progress import progress
-from symexp.symbolic.densities import UNNORMALISED
-from symexp.tasks.fit.diagnosis import Spread, running_off, spreads
-from symexp.tasks.fit.findings import INFINITE, ON_EDGE, UNSETTLED, findings, listed
-from symexp.tasks.fit.newton import Frame
-from symexp.tasks.fit.objective import Likelihood, State
+from symexp.symbolic.usual.examine import UNNORMALISED
+from symexp.tasks.fit.chart import end_to_end
+from symexp.tasks.fit.diagnosis import Spread
+from symexp.tasks.fit.findings import findings
+from symexp.tasks.fit.objective import State
 from symexp.tasks.fit.result import Fit, Iteration, Moment
-from symexp.tasks.fit.search import METHODS, Search, most_for_newton
+from symexp.tasks.fit.search import METHODS, Found, Search, most_for_newton
 from symexp.tasks.fit.standard import Standardised, standardised, with_any_hidden
-from symexp.tasks.fit.usual import Usual
+from symexp.tasks.fit.usual import NaturalMap
 
-CURVED = "The family is curved, so the moments match only along the directions that the density can move in."
+CURVED = "The family is curved, so the moments match only along the directions that its parameters can move in."
+LINKED = "Each parameter's statistic is T times the slope of θ(x) in that parameter, at the estimate."
 FULL_FAMILY = (
     "The usual parameters could not be found within their domains. These are the natural ones of the full family."
 )
@@ -31,23 +47,19 @@ STANDARD_STEPS = "The steps were taken with the data moved to an ordinary origin
 
 @dataclass
 class _Estimate:
-    """In the data's own units."""
+    """In the data's own units. Each kind of parameter comes with its Jacobian, in whatever was searched."""
 
-    theta: Any
     settled: bool
-    last: Iteration
+    history: list[Iteration]
+    moment_names: list[str]
     spread: Spread | None
-    jacobian: Any  # Of θ, in the parameters that the spread is of.
     notes: list[str]
     posterior_at: tuple[Any, Rows]
-    usual: dict[str, Any] = field(default_factory=dict)
-    usual_errors: dict[str, Any] = field(default_factory=dict)
+    natural: tuple[Any, Any] | None  # None if a link gives each row its own.
+    usual: tuple[Any, Any] | None = None
 
-    def errors(self, jacobian: Any = None) -> Any:
-        """Of θ, or of the functions of it that have this Jacobian."""
-        if self.spread is None:
-            return np.full(len(self.theta if jacobian is None else jacobian), np.nan)
-        return self.spread.errors(self.jacobian if jacobian is None else jacobian @ self.jacobian)
+    def errors(self, values: Any, jacobian: Any) -> Any:
+        return np.full(len(values), np.nan) if self.spread is None else self.spread.errors(jacobian)
 
 
 @np.errstate(all="ignore")
@@ -57,69 +69,139 @@ def fit(
     require_known("method", method, METHODS)
     if restarts < 1 or (iterations is not None and iterations < 1):
         raise SymexpError("The numbers of restarts and of iterations must be at least 1.")
-    family, sizes, history = engine.family, engine.sizes, list[Iteration]()
+    family, sizes = engine.family, engine.sizes
     try:
-        estimate = _estimate(engine, rows, method, seed, restarts, iterations or METHODS[method], history)
+        estimate = _Fitter(engine, rows, method, seed, restarts, iterations or METHODS[method]).estimate()
     except SymexpError:
         _blame_a_row(engine, rows)
         raise
-    if family.density:
-        estimate = _with_usual(estimate, engine, family.density, rows, seed)
-    if estimate.last.log_likelihood != history[-1].log_likelihood:
-        history.append(estimate.last)
-    sides, errors = (estimate.last.data.tolist(), estimate.last.model.tolist()), estimate.errors()
+    parameters, errors, last = dict[str, Any](), dict[str, Any](), estimate.history[-1]
+    for found, named in ((estimate.natural, by_name), (estimate.usual, _usual_by_name)):
+        if found:
+            parameters |= named(sizes, found[0])
+            errors |= named(sizes, estimate.errors(*found))
     return Fit(
         family.title,
         estimate.settled,
-        estimate.last.log_likelihood,
-        by_name(sizes, estimate.theta) | estimate.usual,
-        by_name(sizes, errors) | estimate.usual_errors,
-        [Moment(*row) for row in zip(sizes.layout.flat_names(), *sides, strict=True)],
-        history,
+        last.log_likelihood,
+        parameters,
+        errors,
+        [Moment(*row) for row in zip(estimate.moment_names, last.data.tolist(), last.model.tolist(), strict=True)],
+        estimate.history,
         [*notes, *(note for note in family.notes if note == UNNORMALISED), *estimate.notes],
         method,
         engine,
         rows,
-        estimate.theta,
-        errors,
+        estimate.natural and estimate.natural[0],
+        estimate.natural and estimate.errors(*estimate.natural),
         estimate.posterior_at,
     )
 
 
-def _distinct(rows: Rows) -> Rows:
-    return (rows if rows.weights.all() else rows[rows.weights > 0]).merged(list(rows.columns))
+@dataclass(frozen=True)
+class _Fitter:
+    engine: Engine
+    rows: Rows
+    method: str
+    seed: int
+    restarts: int
+    limit: int
+
+    def estimate(self) -> _Estimate:
+        """In the natural parameters, where the likelihood is best behaved, if a formula leads back from them."""
+        family, sizes = self.engine.family, self.engine.sizes
+        if (density := family.density) is None:
+            return self._in_natural()
+        can_search = all(is_continuous(binder.domain) for binder in family.usual)
+        if density.usual or not (can_search or density.linked):
+            estimate = self._in_natural()
+            assert estimate.natural is not None
+            usual = _usual_of(sizes, *estimate.natural) if density.usual else None
+            is_whole_family = density.standard is None and not density.walls  # Even where it has no usual parameters.
+            if usual and (_is_allowed(sizes, usual[0]) or is_whole_family or not estimate.settled):
+                estimate.usual = usual
+            if estimate.usual or not can_search:
+                estimate.notes += [FULL_FAMILY] * (not estimate.usual)
+                return estimate
+        if not can_search:
+            raise SymexpError("symexp cannot fit a parameter that takes only whole or listed values.")
+        return self._in_usual()
+
+    def _searched(self, data: Standardised, natural: NaturalMap | None = None) -> tuple[Found, list[Iteration]]:
+        moments, count, history = data.moments(self.engine, self.rows), self.rows.weights.sum(), list[Iteration]()
+
+        def iteration(state: State) -> Iteration:
+            sides = (state.data_side[0], state.model_side[0]) if state.means is None else state.means[0]
+            return Iteration(float(count * (state.value[0] + data.log_jacobian)), *map(moments, sides))
+
+        with progress() as show:
+
+            def record(state: State) -> None:
+                if np.isfinite(state.value[0]):
+                    history.append(iteration(state))
+                    show(f"Iteration {len(history)}: log-likelihood {history[-1].log_likelihood:.4f}")
+
+            def tick(state: State) -> None:
+                show(f"Looking for a start: mean log-likelihood {state.value.max() + data.log_jacobian:.6f}")
+
+            rows = (data.rows if data.rows.weights.all() else data.rows[data.rows.weights > 0]).merged(
+                list(data.rows.columns)
+            )
+            found = Search(self.engine, rows, self.seed, self.restarts, record, tick, natural).run(
+                self.method, self.limit
+            )
+        if not np.isfinite(found.state.value[0]):
+            raise SymexpError("The data are impossible under the model.")
+        last = iteration(found.state)
+        return found, [*history[: len(history) - (last.log_likelihood == history[-1].log_likelihood)], last]
+
+    def _in_natural(self) -> _Estimate:
+        engine, layout, size = self.engine, self.engine.sizes.layout, self.engine.sizes.dimension
+        data = standardised(engine.sizes, self.rows) if size <= most_for_newton(engine) else Standardised(self.rows)
+        found, history = self._searched(data)
+        theta, names = found.state.theta[0], layout.flat_names()
+        jacobian = None if found.basis is None else layout.symmetrised(data.jacobian(size).T).T
+        spread, notes = findings(found, engine, np.array(names), jacobian)
+        notes = [*found.notes, *notes, *[STANDARD_STEPS] * (self.method == "gradient" and data.to_old is not None)]
+        natural = layout.symmetrised(data.theta(theta)), jacobian
+        return _Estimate(found.settled, history, names, spread, notes, (theta, data.rows), natural)
+
+    def _in_usual(self) -> _Estimate:
+        engine, family, natural = self.engine, self.engine.family, NaturalMap(self.engine.sizes)
+        found, history = self._searched(Standardised(self.rows), natural)
+        chart, coordinates = natural.chart, found.state.theta
+        usual = chart.flat(coordinates[0])
+        names = [flat_name(piece.name, place) for piece in chart.pieces for place in np.ndindex(piece.shape)]
+        spread, notes = findings(found, engine, np.array(names), usual[1], chart.squashed)
+        notes = [*found.notes, *[LINKED if family.is_linked else CURVED] * family.is_curved, *notes]
+        if family.is_linked:
+            at_rows = natural(coordinates, 0, self.rows)[0], self.rows
+            return _Estimate(found.settled, history, chart.names(), spread, notes, at_rows, None, usual)
+        (theta,), slopes = natural(coordinates, 1)
+        names = engine.sizes.layout.flat_names()
+        return _Estimate(
+            found.settled, history, names, spread, notes, (theta, self.rows), (theta, slopes[:, 0].T), usual
+        )
 
 
-def _estimate(
-    engine: Engine, rows: Rows, method: str, seed: int, restarts: int, limit: int, history: list[Iteration]
-) -> _Estimate:
-    size, count = engine.sizes.dimension, rows.weights.sum()
-    data = standardised(engine.sizes, rows) if size <= most_for_newton(engine) else Standardised(rows)
-    moments = data.moments(engine, rows)
+def _usual_of(sizes: Sizes, theta: Any, jacobian: Any) -> tuple[Any, Any]:
+    """By formula, end to end, with their Jacobian if θ has one."""
+    evaluator, nudges = Evaluator(Instance(sizes)), np.zeros((1, len(theta))) if jacobian is None else jacobian.T
+    scope = {evaluator.theta: sizes.whole(Tensor(Dual(1, theta, nudges), theta.shape))}
+    return end_to_end({name: evaluator.lookup(name, scope) for name in evaluator.usual}, len(nudges))
 
-    def iteration(state: State) -> Iteration:
-        total = float(count * (state.value[0] + data.log_jacobian))
-        return Iteration(total, moments(state.data_side[0]), moments(state.model_side[0]))
 
-    with progress() as show:
+def _usual_by_name(sizes: Sizes, vector: Any) -> dict[str, Any]:
+    shapes = {binder.name: sizes.domains.shape(binder.domain) for binder in sizes.family.usual}
+    parts = np.split(vector, np.cumsum([np.prod(shape, dtype=int) for shape in shapes.values()])[:-1])
+    return {
+        name: x.reshape(shape) if shape else x.item() for (name, shape), x in zip(shapes.items(), parts, strict=True)
+    }
 
-        def record(state: State) -> None:
-            if np.isfinite(state.value[0]):
-                history.append(iteration(state))
-                show(f"Iteration {len(history)}: log-likelihood {history[-1].log_likelihood:.4f}")
 
-        def tick(state: State) -> None:
-            show(f"Looking for a start: mean log-likelihood {state.value.max() + data.log_jacobian:.6f}")
-
-        found = Search(engine, _distinct(data.rows), seed, restarts, record, tick).run(method, limit)
-    if not np.isfinite(found.state.value[0]):
-        raise SymexpError("The data are impossible under the model.")
-    spread, notes = findings(found, engine, data)
-    notes = [*found.notes, *notes, *[STANDARD_STEPS] * (method == "gradient" and data.to_old is not None)]
-    theta, jacobian = found.state.theta[0], None if spread is None else data.jacobian(size)
-    return _Estimate(
-        data.theta(theta), found.settled, iteration(found.state), spread, jacobian, notes, (theta, data.rows)
-    )
+def _is_allowed(sizes: Sizes, vector: Any) -> bool:
+    values = {name: Tensor(np.asarray(x), np.shape(x)) for name, x in _usual_by_name(sizes, vector).items()}
+    return all(sizes.domains.contains(binder.domain, values[binder.name]).all() for binder in sizes.family.usual)
 
 
 def _blame_a_row(engine: Engine, rows: Rows) -> None:
@@ -131,34 +213,3 @@ def _blame_a_row(engine: Engine, rows: Rows) -> None:
     for fault, where in faults.items():
         if (where := where & (rows.weights > 0)).any():
             raise SymexpError(f"Row {where.argmax() + 1} of the data is impossible under the model: {fault} there.")
-
-
-def _with_usual(estimate: _Estimate, engine: Engine, density: Density, rows: Rows, seed: int) -> _Estimate:
-    """By formula if the density reaches the full family's optimum, or else by a fit in the usual parameters."""
-    usual = Usual(engine.sizes, density)
-    if density.usual:
-        values, jacobian = usual.of(estimate.theta)
-        if usual.allowed(values, 1e-9) or not estimate.settled:
-            estimate.usual = usual.by_name(values)
-            estimate.usual_errors = usual.by_name(estimate.errors(jacobian))
-            return estimate
-    likelihood = Likelihood(engine, _distinct(rows))
-    if not (found := usual.fitted(likelihood, seed)):
-        estimate.notes.append(FULL_FAMILY)
-        return estimate
-    theta, first, _ = usual.natural(found.state.theta)
-    state, spread, notes = likelihood(theta, 1), None, [CURVED] * density.curved
-    if not found.settled:
-        notes.append(UNSETTLED)
-    elif found.held.any():
-        notes.append(ON_EDGE.format(listed(np.array(usual.flat_names())[found.held])))
-    else:
-        frame = Frame.at(found.state, np.eye(usual.size))
-        if (off := running_off(found.state, frame, np.ones(usual.size))).any():
-            notes.append(INFINITE.format(listed(np.array(usual.flat_names())[off])))
-        else:
-            spread = Spread.of(frame, likelihood.count, spreads(frame))
-    errors = spread.errors(np.eye(usual.size)) if spread else np.full(usual.size, np.nan)
-    last = Iteration(float(likelihood.count * state.value[0]), state.data_side[0], state.model_side[0])
-    named = usual.by_name(found.state.theta[0]), usual.by_name(errors)
-    return _Estimate(theta[0], found.settled, last, spread, first[:, 0].T, notes, (theta[0], rows), *named)

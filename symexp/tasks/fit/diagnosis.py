@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from symexp.tasks.fit.newton import Frame
-from symexp.tasks.fit.objective import Objective, State
+from symexp.tasks.fit.objective import Objective, State, Whole
 
 FLAT = 1e-6  # The share of the information that is left, in a direction that the data cannot see.
 
 
-def exploded(theta: Any, start: Any) -> Any:
+def exploded(likelihood: Whole, theta: Any, start: Any) -> Any:
     """A distribution that shrinks onto a point raises the likelihood for ever, and its parameters explode."""
-    return (abs(theta).max(1) > 1e5 * abs(start).max(1)) & start.any(1)
+    return (likelihood.largest(theta) > 1e5 * (at_first := likelihood.largest(start))) & (at_first > 0)
 
 
 def spreads(frame: Frame) -> Any:

@@ -10,7 +10,6 @@ from symexp.language.domains import is_continuous
 from symexp.tasks.fit.diagnosis import Spread, exploded, faded, running_off, spreads
 from symexp.tasks.fit.newton import Frame
 from symexp.tasks.fit.search import Found
-from symexp.tasks.fit.standard import Standardised
 
 REDUNDANT = "The statistics of {} are redundant: other values of those parameters fit just as well."
 UNSEEN = "The data do not identify {}: the likelihood is flat along a combination of them."
@@ -19,6 +18,10 @@ SEPARATED = " The data are separated, or some outcome never occurs."
 ON_EDGE = (
     "The optimum lies on the edge of the parameter space, where {} can go no further. "
     "The moments do not all match there, and there are no standard errors."
+)
+AT_AN_END = (
+    "The optimum lies on the edge of the parameter space, where {} can go no further, or run(s) off. "
+    "There is no standard error for what is held there."
 )
 UNSETTLED = (
     "The fit did not settle, so these values are no estimate. It may need more iterations, or the optimum may lie "
@@ -30,11 +33,15 @@ def listed(names: Any) -> str:
     return ", ".join(names[:40]) + (f" and {len(names) - 40} more" if len(names) > 40 else "")
 
 
-def findings(found: Found, engine: Engine, data: Standardised) -> tuple[Spread | None, list[str]]:
-    """The spread of the standardised estimate, if it has one, and the notes."""
-    family = engine.family
-    size = engine.sizes.dimension
-    names = np.array(engine.sizes.layout.flat_names())
+def findings(
+    found: Found, engine: Engine, names: Any, jacobian: Any, squashed: Any = False
+) -> tuple[Spread | None, list[str]]:
+    """The spread of the estimate, if it has one, and the notes.
+
+    These speak of the `names`, which have this `jacobian` in what was searched. A `squashed` coordinate that runs off
+    takes its parameter to an end of its range.
+    """
+    family, size = engine.family, found.state.theta.shape[1]
     if not found.settled:
         return None, [_why_unsettled(found, engine)]
     if found.held is not None:
@@ -52,16 +59,19 @@ def findings(found: Found, engine: Engine, data: Standardised) -> tuple[Spread |
     remarks = {
         REDUNDANT: found.redundant,
         UNSEEN: np.concatenate([spread.unseen, np.eye(size)[:, faint]], 1),
-        INFINITE + SEPARATED * (not family.hidden): np.eye(size)[:, off],
+        INFINITE + SEPARATED * (not family.hidden): np.eye(size)[:, off & ~np.array(squashed)],
+        AT_AN_END: np.eye(size)[:, off & squashed],
     }
-    involved = {remark: names[spread.moved_by(moves, data.jacobian(size))] for remark, moves in remarks.items()}
+    involved = {remark: names[spread.moved_by(moves, jacobian)] for remark, moves in remarks.items()}
     notes = [remark.format(listed(moved)) for remark, moved in involved.items() if len(moved)]
     return replace(spread, unseen=np.concatenate(list(remarks.values()), 1)), notes
 
 
 def _why_unsettled(found: Found, engine: Engine) -> str:
     family = engine.family
-    if exploded(found.state.theta, found.start.theta)[0] and any(is_continuous(v.domain) for v in family.observed):
+    if exploded(found.likelihood, found.state.theta, found.start.theta)[0] and any(
+        is_continuous(v.domain) for v in family.observed
+    ):
         what = "A component has collapsed on one point" if family.hidden else "The distribution collapses on the data"
         return f"{what}, to within rounding, so the likelihood grows without bound. These values are no estimate."
     return UNSETTLED

@@ -8,11 +8,11 @@ import numpy as np
 
 from symexp.tasks.fit.diagnosis import exploded
 from symexp.tasks.fit.newton import HOPELESS, SETTLED, Frame, Record, climb
-from symexp.tasks.fit.objective import FilledIn, Likelihood, State
+from symexp.tasks.fit.objective import State, Whole
 
 
 def _iterate(
-    likelihood: Likelihood, theta: Any, basis: Any, limit: int, record: Record, update: Callable[[State], State | None]
+    likelihood: Whole, theta: Any, basis: Any, limit: int, record: Record, update: Callable[[State], State | None]
 ) -> tuple[State, bool]:
     """These methods slow down long before they arrive, so Newton's promise says when they have."""
 
@@ -31,16 +31,20 @@ def _iterate(
     return judged(state)
 
 
-def em(likelihood: Likelihood, theta: Any, basis: Any, limit: int, record: Record) -> tuple[State, bool]:
+def em(likelihood: Whole, theta: Any, basis: Any, limit: int, record: Record) -> tuple[State, bool]:
     def update(state: State) -> State | None:
-        matched, settled = climb(FilledIn(likelihood, state.data_side), state.theta, basis, 10.0, 100, exact=1e-16)
-        stuck = not settled[0] and (exploded(state.theta, theta)[0] or not exploded(matched.theta, theta)[0])
+        matched, settled = climb(
+            likelihood.filled_in(likelihood.moments(state.theta)), state.theta, basis, 10.0, 100, exact=1e-16
+        )
+        stuck = not settled[0] and (
+            exploded(likelihood, state.theta, theta)[0] or not exploded(likelihood, matched.theta, theta)[0]
+        )
         return None if stuck else likelihood(matched.theta, 1)
 
     return _iterate(likelihood, theta, basis, limit, record, update)
 
 
-def gradient(likelihood: Likelihood, theta: Any, basis: Any, limit: int, record: Record) -> tuple[State, bool]:
+def gradient(likelihood: Whole, theta: Any, basis: Any, limit: int, record: Record) -> tuple[State, bool]:
     """The step size follows the curvature met so far, as in Barzilai and Borwein, and is halved if it loses."""
     size, recent = 1 / np.linalg.eigvalsh(likelihood(theta, 2).fisher[0])[-1], deque[float](maxlen=8)
 
@@ -65,7 +69,7 @@ def gradient(likelihood: Likelihood, theta: Any, basis: Any, limit: int, record:
     return _iterate(likelihood, theta, basis, limit, record, update)
 
 
-def lbfgs(likelihood: Likelihood, theta: Any, scale: Any, limit: int, record: Record) -> tuple[State, bool]:
+def lbfgs(likelihood: Whole, theta: Any, scale: Any, limit: int, record: Record) -> tuple[State, bool]:
     from scipy.optimize import minimize
 
     latest = start = likelihood(theta, 1)

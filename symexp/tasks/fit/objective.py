@@ -23,6 +23,7 @@ class State:
     model_side: Any = None
     fisher: Any = None  # The information if nothing were hidden.
     missing: Any = None  # What hiding takes away from it.
+    means: Any = None  # Both sides' means of T, where the sides above are in other parameters than θ.
 
     @property
     def gradient(self) -> Any:
@@ -30,6 +31,11 @@ class State:
 
     def __getitem__(self, chosen: Any) -> "State":
         return State(*(None if part is None else part[chosen] for part in vars(self).values()))
+
+    @staticmethod
+    def joined(states: list["State"]) -> "State":
+        parts = zip(*(vars(state).values() for state in states), strict=True)
+        return State(*(None if part[0] is None else np.concatenate(part) for part in parts))
 
     def __setitem__(self, chosen: Any, other: "State") -> None:
         for field in fields(self):
@@ -48,18 +54,40 @@ class Objective(Protocol):
         """θ + step to first order, along a path that suits the objective better than a straight line."""
 
 
+class Whole(Objective, Protocol):
+    """The likelihood itself, in whichever parameters, with what a search asks of it."""
+
+    floor: Any  # If set, each parameter's information is kept above it.
+
+    @property
+    def count(self) -> float:
+        """Of the data."""
+
+    @property
+    def work(self) -> int:
+        """Roughly how many numbers the information matrix takes."""
+
+    def moments(self, theta: Any) -> Any:
+        """The E step: the statistics, filled in from the posterior."""
+
+    def filled_in(self, moments: Any) -> Objective:
+        """The M step's objective."""
+
+    def largest(self, theta: Any) -> Any:
+        """Of the natural parameters."""
+
+
 class Likelihood:
     def __init__(self, engine: Engine, rows: Rows) -> None:
         family, self.count = engine.family, rows.weights.sum()
         self._engine = engine
         self._conditioned = rows.merged([variable.name for variable in family.conditioned])
         self.free = engine.solver(family.conditioned).over(self._conditioned)
-        self.floor: Any = None  # If set, each parameter's information is kept above it.
+        self.floor: Any = None
         self.clamped = engine.solver(family.recorded).over(rows)
 
     @property
     def work(self) -> int:
-        """Roughly how many numbers the information matrix takes."""
         return self.free.work + self.clamped.work
 
     def __call__(self, theta: Any, order: int, directions: Any = None) -> State:
@@ -68,6 +96,16 @@ class Likelihood:
     def data_side(self, theta: Any, order: int, directions: Any = None) -> list[Any]:
         """The mean of the clamped A and of its derivatives."""
         return [part / self.count for part in self.clamped.at(theta, order, directions)]
+
+    def moments(self, theta: Any) -> Any:
+        value, moments = self.data_side(theta, 1)
+        return np.where(np.isfinite(value)[:, None], moments, np.nan)
+
+    def filled_in(self, moments: Any) -> "FilledIn":
+        return FilledIn(self, moments)
+
+    def largest(self, theta: Any) -> Any:
+        return abs(theta).max(1)
 
     def of_members(self, chosen: Any) -> "Likelihood":
         return self

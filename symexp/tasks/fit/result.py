@@ -1,5 +1,6 @@
 """What a fit found, and how it shows itself."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symexp.inference.engine import Engine
+from symexp.inference.points import Point
 from symexp.inference.posterior import posterior
 from symexp.inference.rows import Rows
 from symexp.language.names import flat_name
@@ -47,7 +49,7 @@ class Fit(Shown):
     method: str
     engine: Engine
     rows: Rows
-    theta: Any
+    theta: Any  # None if a link gives each row its own.
     theta_errors: Any
     _posterior_at: tuple[Any, Rows]  # θ and the rows in the units of the fit, where no digits are lost.
 
@@ -56,33 +58,32 @@ class Fit(Shown):
         """For each hidden variable, by row of the data: the probability of each value, or the mean if it has no end."""
         return posterior(self.engine, *self._posterior_at)
 
+    def theta_at(self, rows: Rows) -> Any:
+        return Point(self.engine.sizes, self.parameters).theta(rows) if self.theta is None else self.theta
+
     def document(self) -> d.Document:
-        rows = [
-            [moment.name, _figure(value), _figure(error), _figure(moment.data), _figure(moment.model)]
-            for moment, value, error in zip(self.moments[:MOST_SHOWN], self.theta, self.theta_errors, strict=False)
-        ]
         state = "Converged" if self.converged else "Did not converge"
         summary = f"{state} after {len(self.history) - 1} iteration(s). Log-likelihood {self.log_likelihood:.4f}"
-        blocks: list[d.Block] = [
-            d.words(f"{summary}, on {self.rows.weights.sum():,.10g} data.", tone="" if self.converged else "wrong"),
-            d.simple_table(["Parameter", "Estimate", "Std. error", "Data side", "Model side"], rows, [1] * 5),
-        ]
-        if len(self.moments) > MOST_SHOWN:
-            blocks.append(
-                d.words(f"... and {len(self.moments) - MOST_SHOWN} more, in --json or the result's attributes.")
-            )
         usual = [
-            [
-                flat_name(name, place),
-                _figure(value),
-                _figure(np.asarray(self.standard_errors[name])[place]),
-            ]
+            (flat_name(name, place), value, np.asarray(self.standard_errors[name])[place])
             for name, values in self.parameters.items()
             if name not in self.engine.sizes.layout.blocks
             for place, value in np.ndenumerate(values)
         ]
-        if usual:
-            blocks.append(d.simple_table(["Usual parameter", "Estimate", "Std. error"], usual[:MOST_SHOWN], [1] * 3))
+        if self.theta is None:
+            moments = _table(["Statistic of", "Data side", "Model side"], self.moments)
+        else:
+            rows = [
+                (x.name, *pair, x.data, x.model)
+                for x, *pair in zip(self.moments, self.theta, self.theta_errors, strict=True)
+            ]
+            kind = "Natural parameter" if usual else "Parameter"
+            moments = _table([kind, "Estimate", "Std. error", "Data side", "Model side"], rows)
+        blocks = [
+            d.words(f"{summary}, on {self.rows.weights.sum():,.10g} data.", tone="" if self.converged else "wrong"),
+            *(_table(["Usual parameter", "Estimate", "Std. error"], usual) if usual else ()),
+            *moments,
+        ]
         return d.Document(self.title, [*blocks, *(d.words(note, tone="unchecked") for note in self.notes)])
 
     def as_json(self) -> dict[str, Any]:
@@ -104,6 +105,15 @@ class Fit(Shown):
             "method": self.method,
             "iterations": len(self.history) - 1,
         }
+
+
+def _table(headings: list[str], rows: Sequence[tuple[Any, ...]]) -> Iterator[d.Block]:
+    """Each row is a name and some numbers."""
+    yield d.simple_table(
+        headings, [[name, *map(_figure, rest)] for name, *rest in rows[:MOST_SHOWN]], [1] * len(headings)
+    )
+    if len(rows) > MOST_SHOWN:
+        yield d.words(f"... and {len(rows) - MOST_SHOWN} more, in --json or the result's attributes.")
 
 
 def _figure(value: Any) -> str:

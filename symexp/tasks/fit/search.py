@@ -1,6 +1,8 @@
 """The search for the optimum: a start, restarts if anything is hidden, and the climb on all the data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,20 +16,22 @@ from symexp.tasks.fit import methods
 from symexp.tasks.fit.diagnosis import exploded, running_off, spreads
 from symexp.tasks.fit.edges import along_edges
 from symexp.tasks.fit.newton import Frame, Record, climb, coast, informative_basis
-from symexp.tasks.fit.objective import FilledIn, Likelihood, State
-from symexp.tasks.fit.starts import first_guess, scattered, statistic_sizes
+from symexp.tasks.fit.objective import Likelihood, State, Whole
+from symexp.tasks.fit.starts import feasible, first_guess, scattered, statistic_sizes
+from symexp.tasks.fit.usual import NaturalMap, in_usual
 
 METHODS = {"newton": 300, "em": 10_000, "gradient": 20_000}  # With the most iterations that each is given.
 SAMPLE = 500  # Rows that are enough to find the way, for every 20 parameters.
 CHEAP = 20_000  # Numbers for one information matrix, below which a sample saves less than it costs.
 LARGER_SAMPLE = 3_000
+WITH_NOTHING_HIDDEN = 5  # Starts, in the usual parameters.
 ROUNDS = 4  # Of restarts, at most.
 CLOSE = 1e-14  # On many rows, a step that promises less than this is not worth another pass.
 
 
 @dataclass
 class Found:
-    likelihood: Likelihood
+    likelihood: Whole
     state: State
     settled: bool
     start: State
@@ -42,20 +46,36 @@ def most_for_newton(engine: Engine) -> int:
 
 
 class Search:
-    """`record` hears of the climb that is reported, and `tick` of any other."""
+    """In the natural parameters, or given `natural`, in the usual ones.
 
-    def __init__(self, engine: Engine, rows: Rows, seed: int, restarts: int, record: Record, tick: Record) -> None:
+    `record` hears of the climb that is reported, and `tick` of any other.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        rows: Rows,
+        seed: int,
+        restarts: int,
+        record: Record,
+        tick: Record,
+        natural: NaturalMap | None = None,
+    ) -> None:
         self.engine, self.rows, self.seed, self.restarts = engine, rows, abs(seed), restarts
         self.record, self.tick, self.notes = record, tick, list[str]()
         self.can_collapse = any(is_continuous(variable.domain) for variable in engine.family.observed)
-        self.has_walls = not engine.family.is_finite
-        self.whole = Likelihood(engine, rows)
+        self.in_usual, self.size = natural is not None, natural.chart.size if natural else engine.sizes.dimension
+        self.has_walls = not engine.family.is_finite and not natural
+        self.likelihood_of: Callable[[Rows], Whole] = (
+            in_usual(engine, natural) if natural else partial(Likelihood, engine)
+        )
+        self.whole = self.likelihood_of(rows)
         is_cheap = not engine.family.hidden and self.whole.work < CHEAP
-        self._work_on(len(rows) if is_cheap else SAMPLE * max(1, engine.sizes.dimension // 20))
+        self._work_on(len(rows) if is_cheap else SAMPLE * max(1, self.size // 20))
 
     def run(self, method: str, limit: int) -> Found:
         guess, hidden = self._first_guess(self.part, self.some), bool(self.engine.family.hidden)
-        too_many = self.engine.sizes.dimension > most_for_newton(self.engine)
+        too_many = self.size > most_for_newton(self.engine)
         too_costly = self.part.work > (limits.RESTART_CELLS if hidden else limits.INFORMATION_CELLS)
         if method == "newton" and (too_many or too_costly):
             return self._without_hessian(guess, limit)
@@ -68,9 +88,9 @@ class Search:
             return self.run(method, limit)
         if not basis.size:
             raise SymexpError("No statistic varies, so there is nothing to fit.")
-        if hidden and not self.has_walls:  # Units that saturate would leave only rounding errors to steer by.
+        if hidden and self.engine.family.is_finite:  # Units that saturate would leave only rounding errors to steer by.
             self.whole.floor = self.part.floor = 1e-12 * start.fisher[0].diagonal()
-        first, near = self._best_start(start, basis) if hidden else (guess, None)
+        first, near = self._best_start(start, basis) if hidden or self.in_usual else (guess, None)
         if method == "newton":
             state, settled = self._newton(first, near, start, basis, limit)
         else:
@@ -80,8 +100,12 @@ class Search:
             self._try_edges(found)
         return found
 
-    def _first_guess(self, likelihood: Likelihood, rows: Rows) -> Any:
-        if (guess := first_guess(self.engine, likelihood, rows)) is None:
+    def _first_guess(self, likelihood: Whole, rows: Rows) -> Any:
+        if self.in_usual:
+            guess = feasible(likelihood, self.size, 1, np.random.default_rng(0))
+        else:
+            guess = first_guess(self.engine, likelihood, rows)
+        if guess is None or not len(guess):
             raise OutOfReach("No parameter was found at which the model can be normalised and the data are possible.")
         return guess
 
@@ -102,7 +126,7 @@ class Search:
 
     def _work_on(self, count: int) -> None:
         self.some = self._some_rows(count)
-        self.part = self.whole if self.some is self.rows else Likelihood(self.engine, self.some)
+        self.part = self.whole if self.some is self.rows else self.likelihood_of(self.some)
 
     def _sample_misses(self, guess: Any, redundant: Any, start: State) -> bool:
         """Whether a rare case makes some direction matter that looks redundant in the sample."""
@@ -110,7 +134,7 @@ class Search:
         return not np.all(along <= 1e-14 * (start.fisher[0].diagonal() @ redundant**2))
 
     def _newton(self, first: Any, near: State | None, start: State, basis: Any, limit: int) -> tuple[State, bool]:
-        radius, exact = 1.0 if self.engine.family.hidden else 10.0, 1e-20
+        radius, exact = 1.0 if self.engine.family.hidden or self.in_usual else 10.0, 1e-20
         if self.part is not self.whole:
             if near is None:
                 near, settled = climb(self.part, start, basis, radius, 40, self.tick, enough=1e-2, exact=1e-2)
@@ -125,7 +149,7 @@ class Search:
 
     def _try_edges(self, found: Found) -> None:
         """Where a natural parameter's space has an edge that can be reached, a leading coefficient is 0."""
-        if np.isfinite(found.state.value[0]) and not exploded(found.state.theta, found.start.theta)[0]:
+        if np.isfinite(found.state.value[0]) and not exploded(self.whole, found.state.theta, found.start.theta)[0]:
             walls = np.zeros(self.engine.sizes.dimension)
             units = found.start.fisher[0].diagonal() ** -0.5
             if result := along_edges(self.whole, found.state, found.basis, walls, units, self.record):
@@ -134,26 +158,30 @@ class Search:
 
     def _best_start(self, start: State, basis: Any) -> tuple[Any, State]:
         """The start from which the highest regular maximum is reached, and that maximum."""
-        likelihood = self.part
-        matched = FilledIn(likelihood, start.data_side)
+        likelihood, hidden = self.part, bool(self.engine.family.hidden)
+        matched = likelihood.filled_in(likelihood.moments(start.theta))
         centre = likelihood(climb(matched, start.theta, basis, 10.0, 200, enough=1e-3, exact=1e-3)[0].theta, 2)
-        count = int(np.clip(limits.RESTART_CELLS / likelihood.work, 1, self.restarts))
+        wanted = self.restarts if hidden else min(self.restarts, WITH_NOTHING_HIDDEN)
+        count = int(np.clip(limits.RESTART_CELLS / likelihood.work, 1, wanted))
         random, enough = np.random.default_rng(self.seed), 1e-7 if likelihood is self.whole else 1e-4
-        rounds = []
+        starts, states, collapsed = np.zeros((0, self.size)), list[State](), np.zeros(0, bool)
         # A best that few starts reach may not be the best there is, so it earns more of them.
         for _ in range(ROUNDS if 2 < count < limits.RESTART_CELLS / (10 * ROUNDS * likelihood.work) else 1):
-            starts = scattered(likelihood, centre, basis, count, random)
-            ends, settled = climb(likelihood, starts, basis, 1.0, 100, self.tick, enough, exact=enough)
-            rounds.append((starts, self.can_collapse & ~settled & exploded(ends.theta, starts), *vars(ends).values()))
-            starts, collapsed, *parts = map(np.concatenate, zip(*rounds, strict=True))
-            ends = State(*parts)
+            if hidden:
+                more = scattered(likelihood, centre, basis, count, random)
+            else:  # A curved family can have several maxima too.
+                more = np.concatenate([centre.theta, feasible(likelihood, self.size, count - 1, random)])
+            ends, settled = climb(likelihood, more, basis, 1.0, 100, self.tick, enough, exact=enough)
+            lost = self.can_collapse & ~settled & exploded(likelihood, ends.theta, more)
+            starts, collapsed = np.concatenate([starts, more]), np.concatenate([collapsed, lost])
+            ends = State.joined(states := [*states, ends])
             values = np.where(collapsed, -np.inf, ends.value)
             if np.sum(values >= values.max() - 30 * enough) >= min(3, len(values)):
                 break
         if collapsed.any() and self.part is not self.whole and len(self.some) < LARGER_SAMPLE:
             self._work_on(LARGER_SAMPLE)  # What is one point in a sample may be a cluster in the data.
             return self._best_start(self.part(start.theta, 2), basis)
-        if count < self.restarts:
+        if hidden and count < self.restarts:
             self.notes.append(f"The model is so large that it was given {count} start(s), and not {self.restarts}.")
         if collapsed.any():
             if values.max() < centre.value[0] + 1e-5:  # The other starts made no use of what is hidden.
@@ -174,11 +202,14 @@ class Search:
         if len(rivals) < 2:
             return order[0]
         further, settled = climb(self.whole, ends.theta[rivals], basis, 1.0, 40, self.tick, 1e-6, exact=1e-6)
-        collapsed = self.can_collapse & ~settled & exploded(further.theta, ends.theta[rivals])
+        collapsed = self.can_collapse & ~settled & exploded(self.whole, further.theta, ends.theta[rivals])
         return rivals[np.argmax(np.where(collapsed, -np.inf, further.value))]
 
     def _without_hessian(self, guess: Any, limit: int) -> Found:
-        likelihood, scale = self.whole, 1 / statistic_sizes(self.engine, self.some)
+        likelihood, scale = (
+            self.whole,
+            np.ones(self.size) if self.in_usual else 1 / statistic_sizes(self.engine, self.some),
+        )
         if hidden := self.engine.family.hidden:
             step = np.random.default_rng(self.seed).normal(0, 0.1, guess.shape) * scale
             nearby = (guess + step / 2**halvings for halvings in range(60))

@@ -20,13 +20,13 @@ from symexp.inference.engine import Engine
 from symexp.inference.rows import Rows
 from symexp.language import nodes as n
 from symexp.language.build import REAL
-from symexp.language.domains import element_of, is_abstract, is_continuous, is_finite
+from symexp.language.domains import element_of, is_abstract, is_continuous, is_finite, is_joint
 from symexp.numeric.algebra import Algebra
 from symexp.numeric.instance import Sizes
+from symexp.numeric.kinks import kinked_names
 
 FAR = 5  # A column is moved if its centre is this many deviations from 0.
 ODD_UNIT = 4  # An observed column is rescaled if its deviation is this many doublings from 1.
-SMOOTH = {"exp", "log", "sqrt", "factorial", "gamma", "binomial", "sin", "cos"}
 
 Entries = tuple[int | slice, ...]  # Some entries of an array, in every row.
 
@@ -80,8 +80,8 @@ def standardised(sizes: Sizes, rows: Rows) -> Standardised:
 def _can_move(variable: Variable) -> bool:
     domain = variable.domain
     if variable.role == "conditioned":
-        return is_abstract(domain) or not (is_finite(domain) or domain.has(n.Simplex))
-    return is_continuous(domain) and not domain.has(n.Simplex)
+        return is_abstract(domain) or not (is_finite(domain) or is_joint(domain))
+    return is_continuous(domain) and not is_joint(domain)
 
 
 def _groups(shape: tuple[int, ...], pooled: tuple[bool, ...]) -> Iterator[Entries]:
@@ -174,7 +174,7 @@ class _Probe:
 
     @cached_property
     def _tested(self) -> set[str]:
-        return {name for parameter in self.family.parameters for name in _kinked(parameter.statistic)}
+        return {name for parameter in self.family.parameters for name in kinked_names(parameter.statistic)}
 
     def _differences(self, points: dict[str, Any], moved: str | None) -> Any:
         """Of the statistics, and of log h if the variable that is being moved is in it."""
@@ -184,7 +184,7 @@ class _Probe:
         try:
             values[:, :-1] = self.sizes.layout.statistics(algebra, scope).data
             if base is not None and moved in base.free:
-                kinked = any(name in self.family.by_name for name in _kinked(base))
+                kinked = any(name in self.family.by_name for name in kinked_names(base))
                 values[:, -1] = np.nan if kinked else algebra.scaled(base, scope).logarithm().data
         except OutOfReach:
             values[:] = np.nan
@@ -206,13 +206,3 @@ class _Probe:
         # Powers of the matrix would magnify rounding errors, so what is a whole number is made one.
         effect[changed, :-1] = np.where(abs(found - np.rint(found)) < 1e-9, np.rint(found), found).T
         return effect + np.eye(len(effect))
-
-
-def _kinked(formula: n.Node) -> set[str]:
-    """The names that are compared, or the like: how a formula treats them cannot be told from a few values."""
-    parts = (
-        part
-        for part in formula.walk()
-        if isinstance(part, n.Compare) or (isinstance(part, n.Call) and part.function not in SMOOTH)
-    )
-    return {name for part in parts for name in part.free}

@@ -7,7 +7,7 @@ import numpy as np
 from symexp.inference.engine import Engine
 from symexp.inference.rows import Rows
 from symexp.tasks.fit.newton import Frame, climb
-from symexp.tasks.fit.objective import FilledIn, Likelihood, State
+from symexp.tasks.fit.objective import State, Whole
 from symexp.tasks.fit.standard import with_any_hidden
 
 SHARPNESS = [1.0, 2.0, 3.0, 5.0]  # By how much a start's tilt changes the log posterior.
@@ -21,7 +21,7 @@ def statistic_sizes(engine: Engine, rows: Rows) -> Any:
     return np.where(typical > 0, typical, 1)
 
 
-def first_guess(engine: Engine, likelihood: Likelihood, rows: Rows) -> Any:
+def first_guess(engine: Engine, likelihood: Whole, rows: Rows) -> Any:
     """0 if the domains are finite. Otherwise the likeliest of many plain guesses, away from any edge, or None."""
     family, sizes = engine.family, engine.sizes
     zero = np.zeros((1, sizes.dimension))
@@ -55,7 +55,20 @@ def first_guess(engine: Engine, likelihood: Likelihood, rows: Rows) -> Any:
     return on_edge
 
 
-def scattered(likelihood: Likelihood, centre: State, basis: Any, count: int, random: np.random.Generator) -> Any:
+def feasible(likelihood: Whole, size: int, count: int, random: np.random.Generator) -> Any:
+    """In free coordinates, the likeliest of some random points, of all scales and often of one sign."""
+    found = np.zeros((0, size))
+    for scales in ([0.1, 0.5, 1], [0.01, 0.1, 1], [1e-4, 1e-2, 3], [1e-6, 1e-3, 10]):
+        points = random.standard_normal((12, size)) * np.resize(scales, 12)[:, None]
+        points[6:] = abs(points[6:]) * np.resize([1, -1], 6)[:, None]
+        values = likelihood(points, 0).value
+        found = np.concatenate([found, points[np.argsort(-values)[: np.isfinite(values).sum()]]])
+        if len(found) >= count:
+            break
+    return found[:count]
+
+
+def scattered(likelihood: Whole, centre: State, basis: Any, count: int, random: np.random.Generator) -> Any:
     """Starts from soft labels: tilt the posterior at random, and match the moments that it then gives.
 
     The tilts are measured by how much they change the posterior, so every hidden value keeps some of the data.
@@ -70,10 +83,10 @@ def scattered(likelihood: Likelihood, centre: State, basis: Any, count: int, ran
     tilts = np.where(np.arange(count)[:, None] % 3 == 2, even, random.standard_normal(even.shape) * units)
     tilts *= (np.resize(SHARPNESS, count) / np.sqrt((tilts @ missing * tilts).sum(1)))[:, None]
     for _ in range(30):
-        value, moments = likelihood.data_side(centre.theta + tilts, 1)
-        if not (poor := ~np.isfinite(value + moments.sum(1))).any():
+        moments = likelihood.moments(centre.theta + tilts)
+        if not (poor := ~np.isfinite(moments.sum(1))).any():
             break
         tilts[poor] /= 2
     # Some of the untilted moments are mixed in, so that those of no component lie on the edge of what is possible.
-    matched = FilledIn(likelihood, 0.99 * moments + 0.01 * centre.data_side)
+    matched = likelihood.filled_in(0.99 * moments + 0.01 * likelihood.moments(centre.theta))
     return climb(matched, centre.theta.repeat(count, 0), basis, 3.0, 25, enough=1e-2, exact=1e-2)[0].theta

@@ -32,9 +32,12 @@ def matched(headings: list[str], names: Collection[str]) -> dict[str, dict[Subsc
     found: dict[str, dict[Subscripts, int]] = {}
     tidy = ["_".join(heading.replace("\ufeff", "").strip(" '\"\xa0\t").split()) for heading in headings]
     for name in names:
+        # R turns the spaces of a heading into dots, and a model's name may have either, or underscores.
+        words = "[._]+".join(map(re.escape, re.split("[. _]+", name)))
         for flags in (0, re.IGNORECASE):
             pattern = re.compile(
-                rf"{re.escape(name)}(?:[\[(_.]*([0-9]{{1,7}}(?:[\]\[,_.]+[0-9]{{1,7}})*)[\])]?)?", flags
+                rf"{words if flags or not name.isidentifier() else name}(?:[\[(_.]*([0-9]{{1,7}}(?:[\]\[,_.]+[0-9]{{1,7}})*)[\])]?)?",
+                flags,
             )
             hits = [
                 (hit, place)

@@ -1,118 +1,179 @@
-"""A density's usual parameters: from the natural ones by formula, or else by fitting in them directly."""
+"""The likelihood in the usual parameters' free coordinates, by the chain rule through θ."""
 
-import math
-from dataclasses import dataclass
-from operator import itemgetter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from symexp.family.family import Density
+from symexp.inference.engine import Engine
 from symexp.inference.formula import derivatives
-from symexp.language import nodes as n
-from symexp.language.domains import element_of
-from symexp.language.names import flat_name
-from symexp.numeric import tensor as t
-from symexp.numeric.dual import Dual, linear
-from symexp.numeric.evaluate import Evaluator
-from symexp.numeric.instance import Instance, Sizes
-from symexp.numeric.tensor import Tensor
-from symexp.tasks.fit.edges import along_edges
-from symexp.tasks.fit.newton import climb
-from symexp.tasks.fit.objective import Objective, State
+from symexp.inference.rows import Rows, chunks
+from symexp.inference.terms import NEVER
+from symexp.numeric.algebra import Algebra
+from symexp.numeric.dual import Dual
+from symexp.numeric.instance import Sizes
+from symexp.tasks.fit.chart import Chart
+from symexp.tasks.fit.objective import FilledIn, Likelihood, State
+
+AT_ONCE = 2_000_000  # Second derivatives of θ.
 
 
-class Usual:
-    """The usual parameters are held end to end in one vector."""
+class NaturalMap:
+    """θ as a function of the coordinates and, through a link, of a row."""
 
-    def __init__(self, sizes: Sizes, density: Density) -> None:
-        self.sizes, self.density, self.evaluator = sizes, density, Evaluator(Instance(sizes))
-        self.domains = self.evaluator.domains({})
-        self.shapes = {binder.name: self.domains.shape(binder.domain) for binder in density.parameters}
-        self.size = sum(map(math.prod, self.shapes.values()))
+    def __init__(self, sizes: Sizes) -> None:
+        assert sizes.family.density is not None
+        self.sizes, self.formulas, self.chart = sizes, sizes.family.density.natural, Chart(sizes)
+        self.work = self.chart.size**2 * sizes.dimension
 
-    def apart(self, vector: Any) -> dict[str, Tensor]:
-        values, start = {}, 0
-        for name, shape in self.shapes.items():
-            span, start = slice(start, start + math.prod(shape)), start + math.prod(shape)
-            values[name] = Tensor(linear(itemgetter((..., span)), vector), (math.prod(shape),)).flattened(shape)
-        return values
-
-    def by_name(self, vector: Any) -> dict[str, Any]:
-        return {name: value.data if value.rank else float(value.data) for name, value in self.apart(vector).items()}
-
-    def of(self, theta: Any) -> tuple[Any, Any]:
-        """Their values at θ, and their Jacobian."""
-        whole = self.sizes.whole(Tensor(Dual(1, theta, np.eye(len(theta))), theta.shape))
-        values = [self.evaluator.value(self.density.usual[name], {self.evaluator.theta: whole}) for name in self.shapes]
-        vector = t.concatenate([x.flattened((math.prod(x.shape),)) for x in values])
-        value, slopes = derivatives(vector.data, 1, len(theta), (self.size,))
-        return value.copy(), slopes.T
-
-    def flat_names(self) -> list[str]:
-        return [flat_name(name, place) for name, shape in self.shapes.items() for place in np.ndindex(shape)]
-
-    def natural(self, vector: Any) -> list[Any]:
-        """θ for a batch, with its first and second derivatives, whose directions come first."""
-        nudges = np.eye(self.size)
-        nudged = Dual(2, Dual(1, vector, nudges[:, None]), nudges[:, None, None])
-        theta = self.sizes.layout.gathered(self.density.natural, self.evaluator, self.apart(nudged))
-        return derivatives(theta.data, 2, self.size, (len(vector), self.sizes.dimension))
-
-    def allowed(self, vector: Any, slack: float = 0.0) -> Any:
-        """Whether each member of a batch is within the declared domains."""
-        values = self.apart(vector)
-        return np.all([self.domains.contains(x.domain, values[x.name], slack) for x in self.density.parameters], 0)
-
-    def fitted(self, likelihood: Objective, seed: int) -> "UsualFit | None":
-        """The best of several climbs in the usual parameters, kept within their domains."""
-        if any(binder.domain.has(n.Simplex, n.Range, n.Finite) for binder in self.density.parameters):
-            return None
-        objective = _InUsual(self, likelihood)
-        random = np.random.default_rng(abs(seed))
-        basis = np.eye(self.size)
-        draws = [self.domains.draw(binder.domain, (8,), random).reshape(8, -1) for binder in self.density.parameters]
-        ends, settled = climb(objective, np.concatenate(draws, 1), basis, 1.0, 300)
-        end = ends[[best := np.argmax(ends.value + 1e-9 * settled)]]
-        if not np.isfinite(end.value[0]):
-            return None
-        walls, units = self._nearer_ends(end.theta[0]), np.full(self.size, 1e-3)
-        if not settled[best] and (on_edge := along_edges(objective, end, basis, walls, units)):
-            return UsualFit(on_edge[0], True, on_edge[1])
-        return UsualFit(end, bool(settled[best]), np.zeros(self.size, bool))
-
-    def _nearer_ends(self, vector: Any) -> Any:
-        ends = [[self.domains.end(end).item() for end in element_of(x.domain).args] for x in self.density.parameters]
-        low, high = np.repeat(ends, list(map(math.prod, self.shapes.values())), 0).T
-        return np.where(vector - low < high - vector, low, high)
+    def __call__(self, coordinates: Any, order: int, rows: Rows | None = None) -> list[Any]:
+        """For a batch of coordinates, or for one and some rows. The derivatives have their directions in front."""
+        nudged, size = coordinates, self.chart.size
+        for tag in range(1, order + 1):
+            nudged = Dual(tag, nudged, np.eye(size).reshape(size, *(1,) * tag, size))
+        scope = self.chart.values(nudged) | (rows.scope() if rows else {})
+        theta = self.sizes.layout.gathered(self.formulas, Algebra(self.sizes.constants), scope)
+        return derivatives(theta.data, order, size, (len(rows or coordinates), self.sizes.dimension))
 
 
-@dataclass(frozen=True)
-class UsualFit:
-    state: State
-    settled: bool
-    held: Any  # Which parameters are at an end of their domain.
+@dataclass
+class InUsual:
+    """For a family with one θ for all the data. `inner` is the objective in θ."""
 
-
-@dataclass(frozen=True)
-class _InUsual:
-    """The likelihood as a function of the usual parameters, by the chain rule."""
-
-    usual: Usual
-    likelihood: Objective
+    natural: NaturalMap
+    inner: Likelihood | FilledIn
+    count: float
+    work: int
+    floor: Any = None
 
     def __call__(self, theta: Any, order: int, directions: Any = None) -> State:
-        natural, first, second = self.usual.natural(theta)
-        jacobian = first.transpose(1, 2, 0)
-        turn = np.eye(self.usual.size) if directions is None else directions
-        inner = self.likelihood(natural, 2, jacobian @ turn)
-        data_side, model_side = ((side[:, None] @ jacobian)[:, 0] for side in (inner.data_side, inner.model_side))
-        bending = turn.swapaxes(-1, -2) @ np.einsum("ijbp,bp->bij", second, inner.gradient) @ turn
-        value = np.where(self.usual.allowed(theta) & np.isfinite(bending).all((1, 2)), inner.value, -np.inf)
-        return State(theta, value, inner.noise, data_side, model_side, inner.fisher, inner.missing + bending)
+        natural, *slopes = self.natural(theta, min(order, 1))
+        if not order:
+            return replace(self.inner(natural, 0), theta=theta)
+        jacobian, turn = slopes[0].transpose(1, 2, 0), np.eye(theta.shape[1]) if directions is None else directions
+        inner = self.inner(natural, order, jacobian @ turn if order > 1 else None)
+        sides = np.stack([inner.data_side, inner.model_side], 1)
+        state = State(theta, inner.value, inner.noise, *(sides @ jacobian).swapaxes(0, 1), means=sides)
+        if order > 1:
+            parts = chunks(len(theta), AT_ONCE / self.natural.work)
+            bends = [np.einsum("ijbp,bp->bij", self.natural(theta[x], 2)[2], inner.gradient[x]) for x in parts]
+            _add_information(state, inner.fisher, inner.missing, np.concatenate(bends), turn, self.floor)
+        return _unless_undefined(state)
 
-    def of_members(self, chosen: Any) -> "_InUsual":
-        return self
+    def moments(self, theta: Any) -> Any:
+        assert isinstance(self.inner, Likelihood)
+        return self.inner.moments(self.natural(theta, 0)[0])
+
+    def filled_in(self, moments: Any) -> "InUsual":
+        assert isinstance(self.inner, Likelihood)
+        return replace(self, inner=self.inner.filled_in(moments))
+
+    def largest(self, theta: Any) -> Any:
+        return abs(self.natural(theta, 0)[0]).max(1)
+
+    def of_members(self, chosen: Any) -> "InUsual":
+        return replace(self, inner=self.inner.of_members(chosen))
 
     def stepped(self, theta: Any, step: Any) -> Any:
-        return theta + step
+        return self.natural.chart.stepped(theta, step)
+
+
+@dataclass
+class Linked:
+    """For a family whose θ changes from row to row. For EM, the data side is held at `held`, by member and row."""
+
+    natural: NaturalMap
+    engine: Engine
+    rows: Rows
+    held: Any = None
+    floor: Any = None
+
+    @property
+    def count(self) -> float:
+        return self.rows.weights.sum()
+
+    @property
+    def work(self) -> int:
+        return self.natural.work * len(self.rows)
+
+    def __call__(self, theta: Any, order: int, directions: Any = None) -> State:
+        parts = list(chunks(len(self.rows), AT_ONCE * theta.shape[1] ** (2 - order) / self.natural.work))
+        totals = [
+            [sum(x) / self.count for x in zip(*(self._sums(theta, member, part, order) for part in parts), strict=True)]
+            for member in range(len(theta))
+        ]
+        clamped, free, size, *rest = map(np.array, zip(*totals, strict=True))
+        state = State(theta, np.where(clamped > NEVER * 1e-10, clamped - free, -np.inf), 2e-15 * (1 + size), *rest[:2])
+        if order > 1:
+            _add_information(
+                state, *rest[2:], np.eye(theta.shape[1]) if directions is None else directions, self.floor, turned=False
+            )
+        return _unless_undefined(state)
+
+    def _sums(self, coordinates: Any, member: int, part: slice, order: int) -> list[Any]:
+        """Over some rows: the clamped and the free A and their size, their gradients, their Hessians, and θ's bend."""
+        rows, family = self.rows[part], self.engine.family
+        theta, *slopes = self.natural(coordinates[[member]], order, rows)
+        free, clamped = self.engine.solver(family.conditioned), self.engine.solver(family.recorded)
+        held = None if self.held is None else self.held[member].reshape(len(self.rows), -1)[part]
+        values = [clamped.each(theta, rows) if held is None else (theta * held).sum(1), free.each(theta, rows)]
+        sums = [*(value @ rows.weights for value in values), (abs(values[0]) + abs(values[1])) @ rows.weights]
+        if order:
+            means = [clamped.each(theta, rows, True) if held is None else held, free.each(theta, rows, True)]
+            sums += [slopes[0].reshape(len(slopes[0]), -1) @ (mean * rows.weights[:, None]).ravel() for mean in means]
+        if order > 1:
+            jacobian = slopes[0].transpose(1, 2, 0)
+            fisher = free.information(theta, rows, jacobian)
+            missing = clamped.information(theta, rows, jacobian) if held is None and family.hidden else 0 * fisher
+            residuals = (means[0] - means[1]) * rows.weights[:, None]
+            sums += [fisher, missing, np.tensordot(slopes[1], residuals)]
+        return sums
+
+    def moments(self, theta: Any) -> Any:
+        clamped = self.engine.solver(self.engine.family.recorded)
+        return np.array([clamped.each(self.natural(x[None], 0, self.rows)[0], self.rows, True).ravel() for x in theta])
+
+    def filled_in(self, moments: Any) -> "Linked":
+        return replace(self, held=moments)
+
+    def largest(self, theta: Any) -> Any:
+        return np.array([abs(self.natural(x[None], 0, self.rows)[0]).max() for x in theta])
+
+    def of_members(self, chosen: Any) -> "Linked":
+        return self if self.held is None else replace(self, held=self.held[chosen])
+
+    def stepped(self, theta: Any, step: Any) -> Any:
+        return self.natural.chart.stepped(theta, step)
+
+
+def _add_information(
+    state: State, fisher: Any, missing: Any, bend: Any, turn: Any, floor: Any, turned: bool = True
+) -> None:
+    """Along the directions `turn`. What θ's bend takes from the curvature counts with what is missing."""
+
+    def along(matrix: Any) -> Any:
+        return turn.swapaxes(-1, -2) @ matrix @ turn
+
+    state.fisher, state.missing = (fisher, missing) if turned else (along(fisher), along(missing))
+    state.missing = state.missing + along(bend)
+    if floor is not None:
+        state.fisher = state.fisher + along(np.diag(floor))
+
+
+def _unless_undefined(state: State) -> State:
+    parts = (part.reshape(len(part), -1) for part in vars(state).values() if part is not None)
+    state.value = np.where(np.all([np.isfinite(part).all(1) for part in parts], 0), state.value, -np.inf)
+    return state
+
+
+def in_usual(engine: Engine, natural: NaturalMap) -> Callable[[Rows], InUsual | Linked]:
+    """The way to make the likelihood of some rows."""
+
+    def likelihood(rows: Rows) -> InUsual | Linked:
+        if engine.family.is_linked:
+            return Linked(natural, engine, rows)
+        inner = Likelihood(engine, rows)
+        return InUsual(natural, inner, inner.count, inner.work + natural.work)
+
+    return likelihood

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -12,8 +13,9 @@ from symexp.family.family import Family, Variable, Variables
 from symexp.inference.rows import Rows
 from symexp.language import nodes as n
 from symexp.language.build import ONE, REAL
-from symexp.language.domains import element_of, sizes_of
+from symexp.language.domains import element_of, is_joint, plain_text, sizes_of, unit_of
 from symexp.language.latex import latex
+from symexp.language.model_text import is_name
 from symexp.numeric.instance import Sizes
 from symexp.numeric.tensor import Shape, Tensor
 from symexp.render.unicode_math import unicode_math
@@ -36,14 +38,38 @@ def _shape(variable: Variable, table: Table) -> Shape:
     return tuple(map(max, zip(*places, strict=True)))
 
 
-def sizes_from(table: Table, family: Family, variables: Variables) -> dict[str, int]:
-    """The sizes that the columns call for, where they differ from the model's."""
+def sizes_from(table: Table, family: Family, variables: Variables, by_values: bool) -> dict[str, int]:
+    """The sizes that the columns call for, where they differ from the model's.
+
+    With `by_values`, so do the values of a variable in 1..K, or of some counts, if K or their total was given no value.
+    """
     found: dict[str, int] = {}
     for variable in variables:
+        match unit_of(variable.domain):
+            case n.Range(low, n.Name(size)) if by_values and size in family.picked:
+                if low != ONE:
+                    raise SymexpError(
+                        f"{size} has no value, and the data cannot give it one. Set it, as in --set {size}=10."
+                    )
+                found[size] = max(found.get(size, 1), _category_count(table, variable))
+            case n.Counts(n.Name(total)) if by_values and total in family.picked:
+                with suppress(ValueError, IndexError):
+                    found[total] = round(
+                        sum(np.sum(cells[0], dtype=float) for _, cells in table.columns[variable.name].values())
+                    )
         for size, count in zip(sizes_of(variable.domain), _shape(variable, table), strict=False):
             if isinstance(size, n.Name) and not size.text.isdigit() and found.setdefault(size.text, count) != count:
                 raise SymexpError(f"The columns give {size.text} as both {found[size.text]} and {count}.")
     return {name: count for name, count in found.items() if count != family.constants[name]}
+
+
+def _category_count(table: Table, variable: Variable) -> int:
+    """Its greatest value, or the number of its labels."""
+    cells = np.concatenate([column.ravel() for _, column in table.columns[variable.name].values()])
+    try:
+        return int(np.nanmax(np.nan_to_num(cells.astype(float), posinf=1), initial=1))
+    except (TypeError, ValueError):
+        return len({str(cell).strip().casefold() for cell in cells.tolist()} - MISSING)
 
 
 def _alphabetical(word: str) -> tuple[str, str]:
@@ -59,7 +85,7 @@ def _in_any_case(codes: dict[str, float]) -> dict[str, float]:
 
 def _why_not(text: str, column: list[str]) -> str:
     """Why a cell is no value, given the distinct cells of its column."""
-    labels = sorted(filter(str.isidentifier, column))
+    labels = sorted(filter(is_name, column))
     hint = ""
     if text in labels and 1 < len(labels) == len(column) <= 12:
         hint = f' If these are labels, declare them as the domain, "{{{", ".join(labels)}}}", and compare with ==.'
@@ -116,12 +142,14 @@ class Reader:
                 values[:, number] = self._numbers(heading, column, codes)
         self._check(element_of(variable.domain), values, [heading for heading, _ in cells])
         values = values.reshape(-1, *shape)
-        if variable.domain.has(n.Simplex, n.Counts):
+        if is_joint(variable.domain):
             self._require(
                 name,
                 values,
                 self.domains.contains(variable.domain, Tensor(values, shape)),
-                "does not add up as its domain says",
+                "does not add up as its domain says"
+                if variable.domain.has(n.Simplex, n.Counts)
+                else f"is not in {plain_text(variable.domain)}",
             )
         return values
 

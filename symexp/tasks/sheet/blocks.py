@@ -20,12 +20,15 @@ CHAIN_SHARES = [9, 33, 28]  # The left side, the steps, and their reasons.
 
 
 def declaration(family: Family) -> d.Paragraph:
-    """Each variable with its role and domain."""
+    """Each variable with its role and domain, and any usual parameters."""
     runs: list[str | d.Math] = []
     for role in sorted(ROLES, key=lambda role: role != "observed"):
         for position, variable in enumerate(family.having(role)):
             domain = "" if is_abstract(variable.domain) else rf" \in {latex(variable.domain)}"
             runs += [", " if position else f"{'; ' if runs else ''}{role} ", d.Math(name_latex(variable.name) + domain)]
+    for position, binder in enumerate(family.usual):
+        domain = rf"{latex(n.Name(binder.name), family.notation)} \in {latex(binder.domain)}"
+        runs += [", " if position else f"; parameter{'s' * (len(family.usual) > 1)} ", d.Math(domain)]
     return d.Paragraph(runs, "quiet")
 
 

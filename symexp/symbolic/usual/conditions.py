@@ -1,0 +1,146 @@
+"""The equation that each usual parameter meets at the optimum, and its solution where there is one."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symexp.family import definitions as define
+from symexp.family.family import Family
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import sizes_of, unit_of
+from symexp.language.from_sympy import from_sympy
+from symexp.language.functions import sigmoid
+from symexp.language.to_sympy import to_sympy
+from symexp.symbolic.closed.context import Context, Expr
+from symexp.symbolic.closed.eliminate import picked_out
+from symexp.symbolic.closed.moments import Moments, is_readable
+from symexp.symbolic.closed.solving import roots, solve
+from symexp.symbolic.closed.splitting import log_of
+from symexp.symbolic.closed.sums import canonical, free_letter, in_range, opaquely, partial, total
+from symexp.symbolic.closed.textbook import simplest, textbook
+from symexp.symbolic.derivation import Claim
+from symexp.symbolic.figure import Figure
+from symexp.symbolic.mnemonic import mnemonic
+from symexp.symbolic.parts import Part, aside
+
+LONGEST = 120  # Nodes in one parameter's condition.
+
+
+def curved_conditions(figure: Figure) -> Iterator[Part]:
+    """The general condition along each parameter. With the normaliser put in, the model's side of it is 0."""
+    family, context = figure.family, figure.moments.forms.context
+    assert family.density is not None
+    whole = define.usual_whole(family)
+    if whole != n.Name(family.usual[0].name):
+        parts = [part for binder in family.usual for part in (", ", n.Name(binder.name))][1:]
+        yield aside(whole, " stands for ", *parts, ", and a derivative in it keeps to their domains.")
+    logarithm = log_of(context.convert(family.density.standard or family.density.formula), context)
+    left_out = []
+    for binder in family.usual:
+        axes = _axes(binder, family)
+        node = textbook(_score(logarithm, binder, axes, context), context, [axis.name for axis in axes])
+        relation = mnemonic(family, node).after
+        relation = n.Relation(relation.lhs, build.ZERO) if family.density.normalised else relation
+        if is_readable(node, LONGEST) and not figure.bench.refutes(relation, axes, at_optimum=True):
+            yield Claim(relation, True, axes)
+        else:
+            left_out += [", ", n.Name(binder.name)]
+    if left_out:
+        yield aside("It is too long to write out for ", *left_out[1:], ".")
+
+
+def _axes(binder: n.Binder, family: Family) -> tuple[n.Binder, ...]:
+    """Indices for its entries: k and l along the values of a variable, else i and j."""
+    counts = {part.high for v in family.variables for part in v.domain.walk() if isinstance(part, n.Range)}
+    axes = list[n.Binder]()
+    for size in sizes_of(binder.domain):
+        letter = free_letter(
+            "k" if size in counts else "i", frozenset([*family.arrays.shapes, *(x.name for x in axes)])
+        )
+        axes.append(n.Binder(letter, n.Range(build.ONE, size)))
+    return tuple(axes)
+
+
+def _score(logarithm: Expr, binder: n.Binder, axes: tuple[n.Binder, ...], context: Context) -> Expr:
+    """The derivative in a typical entry, less what points out of the parameter's domain."""
+    indices = [sp.Symbol(axis.name, integer=True) for axis in axes]
+    ends = {index: context.convert(axis.domain.args[1]) for index, axis in zip(indices, axes, strict=True)}
+    entry = context.symbols[binder.name][tuple(indices)] if indices else context.symbols[binder.name]
+
+    def within(value: Expr, low: Expr, high: Expr) -> Expr:
+        return in_range(value, low, high, *((1, ends[value]) if value in ends else ()))
+
+    slope = partial(logarithm, entry, within)
+    unit = unit_of(binder.domain)
+    if isinstance(unit, n.PosDef):
+        slope += slope.xreplace(dict(zip(indices[-2:], indices[:-3:-1], strict=True)))
+    elif isinstance(unit, n.Simplex | n.Sphere):
+        weighted, other = opaquely(sp.expand_mul, entry * slope), sp.Dummy("l", integer=True)
+        outwards = picked_out(total(weighted.xreplace({indices[-1]: other}), [(other, 1, ends[indices[-1]])]), context)
+        slope = (weighted if isinstance(unit, n.Simplex) else slope) - entry * outwards
+    return simplest(canonical(slope, context.symmetric))
+
+
+def estimates(figure: Figure) -> list[Claim]:
+    """Scalar parameters from the data's moments, where nothing is hidden. Each is confirmed at the optimum."""
+    family, moments = figure.family, figure.moments
+    if family.conditioned or any(p.indices for p in family.parameters) or any(sizes_of(b.domain) for b in family.usual):
+        return []
+    claims: dict[str, Claim] = {}
+    for name, expr in _from_score(moments) if family.is_curved else _from_moments(moments):
+        clipped = _clipped(expr, family, moments)
+        formula = moments.with_means(from_sympy(clipped or expr), lambda body: mnemonic(family, body).after.lhs)
+        relation = n.Relation(n.Name(name), formula)
+        if name not in claims and figure.bench.confirms(relation, at_optimum=True):
+            claims[name] = Claim(relation, True, on_edge=clipped is not None)
+    return list(claims.values()) if len(claims) == len(family.usual) or not family.is_curved else []
+
+
+def _from_moments(moments: Moments) -> Iterator[tuple[str, Expr]]:
+    family = moments.family
+    assert family.density is not None
+    if len(moments.inverse) < len(family.parameters):
+        return
+    means = {str(symbol): symbol for symbol in map(moments.mean_symbol, family.parameters)}  # They know their signs.
+    natural = {parameter.name: to_sympy(node, means) for parameter, node in moments.inverse.items()}
+    for name, formula in family.density.usual.items():
+        expr = to_sympy(formula, natural).replace(sigmoid, lambda x: sigmoid(x).spelled_out())
+        expr = sp.powdenest(expr, force=True) if expr.is_Pow and not expr.exp.is_number else expr
+        has_root = any(power.exp.q == 2 for power in expr.atoms(sp.Pow) if power.exp.is_Rational)
+        yield name, sp.sqrt(simplest(expr**2)) if has_root else simplest(expr)  # A quotient of roots is one root.
+
+
+def _from_score(moments: Moments) -> Iterator[tuple[str, Expr]]:
+    """Candidates, since an equation may have two roots."""
+    family, context = moments.family, moments.forms.context
+    assert family.density is not None
+    if not family.density.normalised or family.density.standard is None:
+        return
+    natural = {p: context.convert(family.density.natural[p.name]) for p in family.parameters}
+    logarithm = log_of(context.convert(family.density.standard), context)
+    unknowns = [context.symbols[binder.name] for binder in family.usual]
+    variables = [context.symbols[variable.name] for variable in family.variables]
+    normaliser = sp.expand_mul(logarithm - sum(x * context.convert(p.statistic) for p, x in natural.items()))
+    normaliser = sp.Add(*(term for term in sp.Add.make_args(normaliser) if not term.has(*variables)))
+    objective = normaliser + sum(x * moments.mean_symbol(p) for p, x in natural.items())
+    slopes = [objective.diff(unknown) for unknown in unknowns]
+    found = solve([(slope, sp.S.Zero) for slope in slopes], unknowns)
+    yield from ((str(x), value) for x, value in found.items() if not value.has(*unknowns))
+    if len(unknowns) == 1:
+        yield from ((str(unknowns[0]), root) for root in roots(slopes[0], unknowns[0]))
+
+
+def _clipped(estimate: Expr, family: Family, moments: Moments) -> Expr | None:
+    """A lone parameter stops at the end of its range, if its estimate rises or falls steadily with the one mean."""
+    assert family.density is not None
+    walls = [wall for wall in family.density.walls if build.INFINITY not in wall.end.walk()]
+    if not walls or family.is_curved or len(family.usual) > 1 or len(family.parameters) > 1:
+        return None
+    constants = moments.forms.context.symbols
+    signed = estimate.xreplace({x: constants[x.name] for x in estimate.free_symbols if x.name in constants})
+    if not signed.diff(moments.mean_symbol(family.parameters[0])).is_nonzero or not signed.is_real:
+        return None
+    for wall in walls:
+        estimate = (sp.Min if wall.is_upper else sp.Max)(estimate, to_sympy(wall.end), evaluate=False)
+    return estimate

@@ -1,0 +1,104 @@
+"""The usual parameters from the natural ones. What comes back is a guess, for its caller to test."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symexp.family.family import Family
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import sizes_of, unit_of
+from symexp.language.nodes import Node
+from symexp.language.sympy_nodes import InverseEntry, inverse_entry, table
+from symexp.symbolic.closed.context import Context, Expr
+from symexp.symbolic.closed.solving import solve
+from symexp.symbolic.closed.sums import entries_of, total
+from symexp.symbolic.closed.textbook import textbook
+
+Equation = tuple[Expr, Expr]  # A formula in the usual parameters, and its value in the natural ones.
+
+
+def inverted(family: Family) -> dict[str, Node]:
+    """Nothing unless all are found. Where there are arrays, a formula may use the parameters found before it."""
+    assert family.density is not None
+    context, natural = Context(family), family.density.natural
+    equations = []
+    for parameter in family.parameters:
+        indices = {index.name: sp.Symbol(index.name, integer=True) for index in parameter.indices}
+        equations.append((context.convert(natural[parameter.name], indices), context.convert(parameter.entry, indices)))
+    equations = [*_by_angles(equations), *_by_lengths(equations, family, context), *equations]
+    pending = {context.symbols[binder.name]: binder for binder in family.usual}
+    if not any(sizes_of(binder.domain) for binder in family.usual):
+        found = solve(equations, list(pending))
+        is_whole = all(x in found and not found[x].has(*pending) for x in pending)
+        return {binder.name: textbook(found[x], context) for x, binder in pending.items() if is_whole}
+    usual = {}
+    while pending:
+        alone = ((x, eq) for eq in equations for x in pending if [y for y in pending if eq[0].has(y)] == [x])
+        solved = ((x, found) for x, eq in alone if (found := _solved(eq, x, pending[x].domain, context)))
+        if (step := next(solved, None)) is None:
+            return {}
+        binder = pending.pop(step[0])
+        usual[binder.name] = _tabulated(*step[1], binder.domain, context)
+    return usual
+
+
+def _by_angles(equations: list[Equation]) -> Iterator[Equation]:
+    """r cos a and r sin a give r and a."""
+    for (across, x), (up, y) in ((first, second) for first in equations for second in equations):
+        for cosine in across.atoms(sp.cos):
+            if (radius := across / cosine) * sp.sin(*cosine.args) == up and not radius.has(sp.cos):
+                yield radius, sp.sqrt(x**2 + y**2)
+                yield cosine.args[0], 2 * sp.atan(y / (sp.sqrt(x**2 + y**2) + x))
+
+
+def _by_lengths(equations: list[Equation], family: Family, context: Context) -> Iterator[Equation]:
+    """A number times a unit vector gives that number."""
+    for binder in (binder for binder in family.usual if isinstance(unit_of(binder.domain), n.Sphere)):
+        for formula, value in equations:
+            for entry in entries_of(context.symbols[binder.name], formula):
+                if not (formula / entry).has(index := entry.indices[-1]):
+                    limit = (sp.Dummy(str(index), integer=True), 1, context.convert(sizes_of(binder.domain)[-1]))
+                    yield formula / entry, sp.sqrt(total(value.xreplace({index: limit[0]}) ** 2, [limit]))
+
+
+def _solved(equation: Equation, unknown: Expr, domain: Node, context: Context) -> Equation | None:
+    """A typical entry of the unknown, and its value."""
+    formula, value = equation
+    if isinstance(unit_of(domain), n.Simplex):  # Only ratios matter, so a reference entry may as well be 1.
+        formula = formula.xreplace({x: 1 for x in entries_of(unknown, formula) if x.indices[-1].is_Integer})
+    holders = [x for x in sp.preorder_traversal(formula) if isinstance(x, sp.Sum | InverseEntry) and x.has(unknown)]
+    if len(entries := entries_of(unknown, formula)) != 1:
+        return None
+    entry, holder, stand_in = entries[0], holders[0] if holders else entries[0], sp.Dummy(real=True)
+    bare = formula.xreplace({holder: stand_in})
+    if bare.has(unknown) or (value := solve([(bare, value)], [stand_in]).get(stand_in)) is None:
+        return None
+    size = context.convert(sizes_of(domain)[-1]) if holders else None
+    if isinstance(holder, InverseEntry) and holder.args[0].args[0] == entry:
+        row, column = holder.args[1:]
+        entry, value = holder.args[0].at(row, column), inverse_entry(table(value, row, column, size), row, column)
+    elif isinstance(holder, sp.Sum) and len(holder.limits) == 1:  # A matrix times the unknown vector.
+        column, weight = holder.limits[0][0], holder.function / entry
+        rows = [x for x in weight.free_symbols if x.is_integer and x != column and not entry.has(x)]
+        if len(rows) != 1 or weight.has(unknown):
+            return None
+        other = sp.Dummy("j", integer=True)
+        undone = inverse_entry(table(weight, rows[0], column, size), rows[0], other)
+        entry, value = (
+            entry.xreplace({column: rows[0]}),
+            total(undone * value.xreplace({rows[0]: other}), [(other, 1, size)]),
+        )
+    indices = getattr(entry, "indices", ())
+    is_typical = all(x.is_Symbol and not x.is_Dummy for x in indices) and len(set(indices)) == len(indices)
+    unused = {x: 1 for x in value.free_symbols if x.is_integer and x not in indices}
+    return (entry, value.xreplace(unused)) if is_typical else None
+
+
+def _tabulated(entry: Expr, value: Expr, domain: Node, context: Context) -> Node:
+    sizes = zip(getattr(entry, "indices", ()), sizes_of(domain), strict=True)
+    axes = tuple(n.Binder(str(index), n.Range(build.ONE, size)) for index, size in sizes)
+    node = textbook(value, context, [axis.name for axis in axes])
+    if isinstance(unit_of(domain), n.Simplex):  # The natural parameters fix it only up to a factor.
+        node = n.Div(node, n.Sum(axes[-1:], node))
+    return n.Tabulated(axes, node) if axes else node
