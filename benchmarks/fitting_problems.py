@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pycrfsuite
 import statsmodels.api as sm
+from hmmlearn.hmm import CategoricalHMM
 from sklearn.mixture import GaussianMixture
 from stepmix.stepmix import StepMix
 
@@ -76,6 +77,40 @@ def gaussian_mixture(rows: int) -> Problem:
     data = {"x": random.normal(np.where(second, 31, 20), np.where(second, 3.5, 2.5))}
     model = symexp.load("gaussian-mixture", {"K": 2})
     return Problem(f"Two Gaussians, {rows:,} rows", model, data, "scikit-learn", peer, 0.5)
+
+
+def full_mixture(rows: int, components: int, columns: int, seed: int = 7) -> Problem:
+    def peer(data: Data) -> float:
+        mixture = GaussianMixture(components, tol=1e-8, reg_covar=0, max_iter=5000, random_state=0)
+        return rows * mixture.fit(data["x"]).lower_bound_
+
+    random = np.random.default_rng(seed)
+    chosen = random.choice(components, rows, p=random.dirichlet([8] * components))
+    roots = np.eye(columns) + random.normal(0, 0.4, (components, columns, columns))
+    noise = (roots[chosen] @ random.normal(size=(rows, columns, 1)))[..., 0]
+    data = {"x": random.normal(0, 1.5, (components, columns))[chosen] + noise}
+    model = symexp.load("multivariate-gaussian-mixture", {"K": components, "D": columns})
+    return Problem(
+        f"{components} Gaussians in {columns} dimensions, {rows:,} rows", model, data, "scikit-learn", peer, 0.5
+    )
+
+
+def hidden_markov(rows: int, length: int, states: int, symbols: int, seed: int = 8) -> Problem:
+    def peer(data: Data) -> float:
+        chain = CategoricalHMM(
+            states, n_iter=20_000, tol=1e-8 * rows * length, random_state=0, implementation="scaling"
+        )
+        return chain.fit(data["x"].reshape(-1, 1) - 1, [length] * rows).monitor_.history[-1]
+
+    random = np.random.default_rng(seed)
+    truth = {
+        "pi": random.dirichlet([5] * states),
+        "P": 0.6 * np.eye(states) + 0.4 * random.dirichlet([3] * states, states),
+        "B": 0.5 * np.eye(states, symbols) + 0.5 * random.dirichlet([3] * symbols, states),
+    }
+    model = symexp.load("hidden-markov-model", {"K": states, "V": symbols, "S": length})
+    name = f"HMM, {states} states and {symbols} symbols, {rows:,} by {length:,}"
+    return Problem(name, model, {"x": model.sample(truth, rows)["x"]}, "hmmlearn", peer, 0.5)
 
 
 def latent_classes(rows: int) -> Problem:

@@ -1,6 +1,7 @@
 """The Model class: a thin facade over the packages below it. Each imports what it needs only when it is used."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -224,7 +225,10 @@ class Model(Shown):
         from symexp.tasks.check import Subject
         from symexp.tasks.check.judge import Benches
 
-        return self._subjects.setdefault(seed, Subject(self._name, Benches(self._sizes, seed)))
+        sizes, density = self._sizes, self._family.density
+        if density and density.is_beside_statistics:  # Its derivations are written in the parameters that it names.
+            sizes = replace(sizes, family=replace(self._family, density=None))
+        return self._subjects.setdefault(seed, Subject(self._name, Benches(sizes, seed)))
 
     def _held(self, clamped: bool) -> Variables:
         return self._family.recorded if clamped else self._family.conditioned

@@ -53,7 +53,7 @@ def declare(keys: Mapping[str, Any]) -> Family:
         taken.discard(notation.parameter)  # A sole parameter is the whole parameter, so they may share a name.
     notation, notes = notation.avoiding(taken, keys.get("notation", {}))
     if words.picked:
-        values = " and ".join(f"{name} = {words.constants[name]}" for name in words.picked)
+        values = ", ".join(f"{name} = {words.constants[name]}" for name in words.picked)
         notes.append(f"A size with no value is given a small one for numeric work: {values}.")
     title = keys.get("title", _default_title(variables, density))
     return Family(

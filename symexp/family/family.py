@@ -89,13 +89,19 @@ class Density:
     # Each natural parameter's entry, in the usual parameters and, through a link, in the conditioned variables.
     natural: Mapping[str, Node] = field(default_factory=dict)
     letter: str = "phi"  # For all the usual parameters as one.
-    logarithm: Node | None = None  # Of the formula, term by term. None if the statistics were declared too.
+    logarithm: Node | None = None  # Of the formula, term by term.
     standard: Node | None = None  # The formula as h exp(θᵀT - A), in the usual parameters.
+    normaliser: Node | None = None  # That A.
     normalised: bool = True
     linked: bool = False  # Whether θ changes with what is conditioned on.
     curved: bool = False  # Whether it reaches only some of the natural parameters, as it does if it is linked.
     walls: tuple[Wall, ...] = ()
     invert: Callable[[], Mapping[str, Node]] = dict
+
+    @property
+    def is_beside_statistics(self) -> bool:
+        """Whether the model declares its own statistics too, and with `natural` how the two are joined."""
+        return self.standard is None
 
     @cached_property
     def usual(self) -> Mapping[str, Node]:

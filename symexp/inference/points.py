@@ -71,7 +71,7 @@ class Point:
         if (
             density
             and not self.given.keys() & layout.blocks.keys()
-            and (self.given.keys() & self.evaluator.usual or density.standard)
+            and (self.given.keys() & self.evaluator.usual or not density.is_beside_statistics)
         ):
             return self._from_usual(density, rows)
         arrays = (

@@ -258,7 +258,7 @@ class _Printer:
             above = f"{d.strip()}^{{2}}"
             below = rf"{d}{self.text(body.target)}\,{d}{second}"
             body = body.body
-        if isinstance(body, n.LogPartition | n.Objective | n.Name):
+        if isinstance(body, n.LogPartition | n.Objective | n.Name | n.Natural):
             return rf"\frac{{{above}{self.text(body)}}}{{{below}}}", Binds.PRODUCT
         return rf"\frac{{{above}}}{{{below}}}{self.text(body, Binds.OPEN)}", Binds.OPEN
 

@@ -43,6 +43,9 @@ JITTER = 1e-11
 class Algebra:
     """Call it under `np.errstate(all="ignore")`: what is undefined comes back as NaN."""
 
+    fewest_for_bell = 2  # Real numbers in an integral, before it is tried as a Gaussian one.
+    most_for_grid = math.inf
+
     def __init__(self, constants: Mapping[str, Any], noisy: bool = False, fineness: int = 1) -> None:
         self.fineness = fineness  # How many times as many points as usual an integral gets.
         self.constants = {name: Tensor(np.asarray(value, float), np.shape(value)) for name, value in constants.items()}
@@ -255,6 +258,8 @@ class Algebra:
             diverges = np.isnan(around[1][-1].weights).any()
             if diverges or not np.isnan(result.value().primal).all() or self.dimension(binders, scope) > 2:
                 return result
+        if self.dimension(binders, scope) > self.most_for_grid:
+            raise OutOfReach("This integral is over too many numbers, and is not Gaussian in them.")
         return summed(*self.spread(binders, about, scope))
 
     def dimension(self, binders: Sequence[n.Binder], scope: Scope) -> int:

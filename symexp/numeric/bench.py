@@ -10,7 +10,7 @@ from symexp.language import nodes as n
 from symexp.language.nodes import Node
 from symexp.numeric.compare import Comparer, Outcome
 from symexp.numeric.instance import Sizes
-from symexp.numeric.sizing import checkable_sizes, neighbours
+from symexp.numeric.sizing import checkable_sizes, neighbours, smaller
 from symexp.numeric.trials import Optimum, random_instance
 
 
@@ -30,6 +30,11 @@ class Bench:
         if any(np.any(size < self.declared.constants[name]) for name, size in sizes.constants.items()):
             self.notes.append(f"It is too large to enumerate, so it was checked with {self._changes(sizes)}.")
         return sizes
+
+    @cached_property
+    def least(self) -> "Bench":
+        """At the smallest sizes."""
+        return Bench([*smaller(self.sizes)][-1], self.seed, self.trials)
 
     @cached_property
     def edge(self) -> "Bench":
@@ -70,7 +75,10 @@ class Bench:
         at_optimum: bool = False,
     ) -> Outcome:
         """At every value of the indices, and of the model's variables that the relation leaves free."""
-        free = [variable.binder for variable in self.declared.family.variables if variable.name in relation.free]
+        family, names = self.declared.family, set(relation.free)
+        if family.is_linked and not names.isdisjoint(self.declared.layout.blocks):
+            names |= {variable.name for variable in family.conditioned}
+        free = [variable.binder for variable in family.variables if variable.name in names]
         return self.comparer(at_optimum).compare(relation, [*free, *indices], condition)
 
     def refutes(

@@ -34,6 +34,8 @@ class Evaluator(Algebra):
         self.theta = self.family.theta.text
         self.usual = [binder.name for binder in self.family.usual]
         self._parameter_names = frozenset([self.theta, *self.usual, *self.layout.blocks])
+        if instance.sizes.has_bell:  # Its sizes were chosen on the understanding that it needs no large grid.
+            self.fewest_for_bell, self.most_for_grid = 1, 2
         self._inputs = {variable.name for variable in self.family.conditioned}
 
     def abstract_values(self, owner: str) -> Any:
@@ -191,7 +193,12 @@ class Evaluator(Algebra):
         joint = self.partition(node.given + node.of, node.parameter, scope)
         for slot in node.of:
             domain = self.family.by_name[slot.variable].domain
-            if not (slot.indices or isinstance(slot.value, n.Datum) or is_abstract(domain) or domain == build.REAL):
+            if not (
+                slot.indices
+                or isinstance(slot.value, n.Datum)
+                or is_abstract(domain)
+                or element_of(domain) == build.REAL
+            ):
                 # The tail of a series is an integral, whose points are not whole numbers.
                 endless = isinstance(domain, n.Range) and not is_finite(domain) and isinstance(slot.value, n.Name)
                 inside = self.instance.sizes.domains.contains(

@@ -50,7 +50,7 @@ def spread_around_bell(
     domains = algebra.domains(scope)
     real = {binder: count for binder in binders if (count := domains.real_count(binder.domain))}
     matrices = [binder for binder in real if binder.domain.has(n.PosDef)]
-    if (sum(real.values()) < 2 and not matrices) or algebra.has_kinks(about, [binder.name for binder in real]):
+    if sum(real.values()) < algebra.fewest_for_bell or algebra.has_kinks(about, [binder.name for binder in real]):
         return None
     outer, axes = algebra.spread([binder for binder in binders if binder not in real], about, scope)
     position, ends = t.depth_of(scope) + len(axes), np.cumsum(list(real.values()))
@@ -86,7 +86,7 @@ def spread_around_bell(
 
 def _find_bell(log_weight: Callable[[Any], Tensor | None], size: int, position: int) -> Bell | None:
     """`log_weight` takes points along a batch axis. None if it is mostly not quadratic."""
-    unit, tests = np.eye(size), np.random.default_rng(0).normal(0, 2, (3, size))
+    unit, tests = np.eye(size), np.random.default_rng(0).normal(0, 2, (min(3, size), size))
     pairs = (unit[:, None] + unit).reshape(-1, size)
     points = np.concatenate([np.zeros((1, size)), unit, pairs, tests])
     log = log_weight(along(points, position, 1))

@@ -12,10 +12,11 @@ import numpy as np
 from symexp.family.family import Family
 from symexp.language.build import REAL
 from symexp.language.domains import is_abstract, unit_of
-from symexp.language.nodes import Binder, Node
+from symexp.language.nodes import Binder, Node, PosDef
 from symexp.numeric.algebra import Algebra
 from symexp.numeric.dual import linear
 from symexp.numeric.functions import apply
+from symexp.numeric.gaussian import degree, log_degree
 from symexp.numeric.grids import Domains
 from symexp.numeric.layout import Layout
 from symexp.numeric.tensor import Tensor
@@ -52,6 +53,17 @@ class Sizes:
     @property
     def dimension(self) -> int:
         return self.layout.size if self.family.parameters else max(1, self.abstract_dimension)
+
+    @cached_property
+    def has_bell(self) -> bool:
+        """Whether the model's real numbers are integrated together, as gaussian.py does it."""
+        family = self.family
+        if any(variable.domain.has(PosDef) for variable in family.modelled):
+            return True
+        reals = {v.name: count for v in family.modelled if (count := self.domains.real_count(v.domain))}
+        if sum(reals.values()) < 2 or not family.is_concrete or family.base is None:
+            return False
+        return max(log_degree(family.base, reals), *(degree(p.statistic, reals) for p in family.parameters)) <= 2
 
     def whole(self, vector: Tensor) -> Tensor:
         if self.family.parameters:

@@ -27,10 +27,13 @@ def inverse(matrix: Tensor) -> Tensor:
         value = inverse(matrix.like(matrix.data.value))
         change = t.multiply(t.multiply(value, matrix.like(matrix.data.tangent)), value)
         return value.like(Dual(matrix.data.tag, value.data, -change.data))
-    usable = np.isfinite(np.linalg.slogdet(matrix.data)[1])
-    result = np.linalg.inv(np.where(t.pad(usable, 2), matrix.data, identity))
+    try:
+        result = np.linalg.inv(matrix.data)
+    except np.linalg.LinAlgError:
+        is_regular = t.pad(np.linalg.slogdet(matrix.data)[0] != 0, 2)
+        result = np.where(is_regular, np.linalg.inv(np.where(is_regular, matrix.data, identity)), np.nan)
     # Near a singular matrix these products are huge, whatever the units of its rows and columns.
-    usable &= np.einsum("...ij,...ji->...", abs(matrix.data), abs(result)) < 1e10
+    usable = np.einsum("...ij,...ji->...", abs(matrix.data), abs(result)) < 1e10
     return matrix.like(np.where(t.pad(usable, 2), result, np.nan))
 
 

@@ -42,7 +42,8 @@ def redundant_directions(sizes: Sizes) -> Any:
 
 
 def redundancy_note(sizes: Sizes) -> list[str]:
-    if not sizes.family.parameters or not 1 < sizes.dimension <= MOST_PARAMETERS:
+    is_ours = sizes.family.density is not None and not sizes.family.density.is_beside_statistics
+    if is_ours or not sizes.family.parameters or not 1 < sizes.dimension <= MOST_PARAMETERS:
         return []
     directions = redundant_directions(sizes)
     involved = abs(directions).sum(0) > 1e-8

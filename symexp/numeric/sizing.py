@@ -102,22 +102,10 @@ def declared_sizes(family: Family) -> Sizes:
     raise refusal
 
 
-def has_bell(sizes: Sizes) -> bool:
-    """Whether the model's real numbers are integrated together, as gaussian.py does it."""
-    family = sizes.family
-    if any(variable.domain.has(n.PosDef) for variable in family.modelled):
-        return True
-    reals = {v.name: count for v in family.modelled if (count := sizes.domains.real_count(v.domain))}
-    if sum(reals.values()) < 2 or not family.is_concrete or family.base is None:
-        return False
-    degrees = [gaussian.degree(parameter.statistic, reals) for parameter in family.parameters]
-    return max(gaussian.log_degree(family.base, reals), *degrees) <= 2
-
-
 def cost(sizes: Sizes) -> float:
     domains = sizes.domains
     summed, logs = [variable.domain for variable in sizes.family.modelled], 0.0
-    if has_bell(sizes):
+    if sizes.has_bell:
         pivots = sum(math.prod(domains.shape(domain)[:-1]) for domain in summed if domain.has(n.PosDef))
         reals = sum(map(domains.real_count, summed))
         summed = [domain for domain in summed if element_of(domain) != REAL]

@@ -19,7 +19,7 @@ from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.gaussian import spread_around_bell
 from symexp.numeric.instance import Data, Instance, Sizes
 from symexp.numeric.landmarks import find_landmarks
-from symexp.numeric.sizing import cost, has_bell
+from symexp.numeric.sizing import cost
 from symexp.numeric.tensor import Tensor
 
 # Where the optimum is: at a point where the gradient vanishes, or at an end of a declared range.
@@ -79,7 +79,7 @@ def draw_parameters(instance: Instance, purpose: str) -> dict[str, Tensor]:
         define.log_partition(family, family.conditioned),
         define.model_expectation(family, family.modelled, family.conditioned, square),
     )
-    batch = int(np.clip(300_000 / cost(sizes), 2, 6 * instance.trials))
+    batch = int(np.clip(300_000 / cost(sizes), 2, (1.5 if family.density and sizes.has_bell else 6) * instance.trials))
     for _ in range(int(np.clip(2e7 / (batch * cost(sizes)), 4, 40))):
         point = _candidates(instance, batch, random, signed=True)
         evaluator.work = 0
@@ -152,7 +152,7 @@ def _rows(instance: Instance, inputs: int, each: int, distinct: bool) -> tuple[d
     # The spare value holds axis 1 for the inputs even when nothing is conditioned.
     outer: Scope = {**instance.point, **given, "#inputs": Tensor(np.zeros((inputs, 1)))}
     drawn, around = family.observed, None
-    if has_bell(instance.sizes) and any(instance.sizes.domains.real_count(v.domain) for v in drawn):
+    if instance.sizes.has_bell and any(instance.sizes.domains.real_count(v.domain) for v in drawn):
         drawn = family.modelled  # With what is hidden summed out, it may be a bell no longer.
         weight = partial(evaluator.scaled, define.probability(family, drawn, family.conditioned))
         around = spread_around_bell(evaluator, [v.binder for v in drawn], build.ONE, outer, weight, random)

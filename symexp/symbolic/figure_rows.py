@@ -26,7 +26,9 @@ def standard_form(figure: Figure) -> Iterator[Part]:
     if density.logarithm is not None and density.standard is not None:
         rewriting = rewriting.then(build.exp(density.logarithm), "Take the logarithm, and exponentiate again.")
         rewriting = rewriting.then(density.standard, "Collect the terms by what they hold of the variables.")
-    yield from concluded(rewriting)
+    yield from (
+        concluded(rewriting) if rewriting.steps else [Note((figure.definition.lhs, " is proportional to ", given, "."))]
+    )
     for parameter in family.parameters:
         yield _whole_if_possible(parameter, density.natural[parameter.name], family)
 
@@ -107,7 +109,7 @@ def reach(family: Family) -> Iterator[Note]:
     if ends:
         parts = [part for end in ends for part in (" or at ", end)][1:]
         yield aside("This holds if the optimum is inside the declared ranges. If not, it is at ", *parts, ".")
-    elif not density.curved and density.standard is not None and not density.usual:
+    elif not density.curved and not density.is_beside_statistics and not density.usual:
         yield aside("This holds if the usual parameters can reach those moments.")
 
 

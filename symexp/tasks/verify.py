@@ -1,5 +1,6 @@
 """Hold every cell and step of a column to brute force."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from symexp.errors import Meaningless, OutOfReach
@@ -87,7 +88,7 @@ def verify(figure: Figure, column: Column, seed: int = 0, steps: bool = True) ->
     )
     claims = [(row, "cell", cell) for row, cells in column.cells.items() for cell in cells if isinstance(cell, Claim)]
     claims += [(chain.row, "step", claim) for chain in column.derivations if steps for claim in chain.claims()]
-    checks = [check_claim(bench, *claim) for claim in claims]
+    checks = [_check_at_some_size(bench, *claim) for claim in claims]
     if "log_partition" in column.cells and (form := figure.closed_form(figure.family.conditioned)) and form.space:
         checks.append(_check_space(bench, n.Mul(tuple(constraint.indicator for constraint in form.space))))
     agree = unmarked(column.mnemonic.after) == column.derived_condition
@@ -95,6 +96,17 @@ def verify(figure: Figure, column: Column, seed: int = 0, steps: bool = True) ->
     derived = latex(column.derived_condition, column.family.notation)
     checks.append(Check("condition", "mnemonic", derived, "right" if agree else "wrong", cause=cause))
     return Verification(column.family.title, tuple(checks), (*redundancy_note(bench.declared), *bench.notes))
+
+
+def _check_at_some_size(bench: Bench, row: str, kind: str, claim: Claim) -> Check:
+    """A formula that is the same for every model has no transpose to get wrong, so the smallest sizes will do."""
+    check = check_claim(bench, row, kind, claim)
+    family = bench.declared.family
+    is_general = claim.relation.free.isdisjoint(named.name for named in (*family.parameters, *family.usual))
+    if check.verdict == "unchecked" and is_general and bench.declared.has_bell:
+        with suppress(OutOfReach):
+            return check_claim(bench.least, row, kind, claim)
+    return check
 
 
 def check_claim(bench: Bench, row: str, kind: str, claim: Claim) -> Check:

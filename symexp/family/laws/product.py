@@ -17,7 +17,7 @@ from symexp.language.domains import array_of, element_of, plain_text, sizes_of, 
 from symexp.language.model_text import parse_law
 from symexp.language.nodes import Node
 
-SPARE_SIZES = "KLMJVCRQ"
+SPARE_SIZES = "KMJVCRQ"
 PI = n.Constant("pi")
 
 
@@ -117,6 +117,7 @@ class Product:
         words, name = self.words, subject_name(law)
         binders = words.bound(law.binders, ())
         ranges = {binder.name: binder.domain for binder in binders}
+        words.pick_sizes(*(x.args[0] for x in law.walk() if getattr(x, "function", "") in ("eye", "zeros")))
         form, given, sizes = self._fitting_form(law, ranges)
         wanted = {key: build.substitute(domain, sizes) for key, domain in form.arguments.items()}
         for key in sorted(given, key=lambda key: not isinstance(given[key], n.Name | n.Index)):

@@ -173,6 +173,8 @@ def _chain(array: Array) -> Mass | None:
         link += array.share(
             term, term.coefficient * term.feature.xreplace({first: before, second: x}), [second.indices[0]], links
         )
+    if any(entry.has(x) and entry.has(before) for entry in link.atoms(sp.Indexed)):
+        return None  # Each value of the one before has parameters of its own.
     later, earliest = array.typical(x, single, links), array.typical(x, single, array.limits)
     if later is None or earliest is None or (step := sum_out(link + later, x, element, context)) is None:
         return None
@@ -225,7 +227,8 @@ def _gaussian(array: Array) -> Mass | None:
         return None
     precision = _plus_transpose(-parts[2], limits, array.context)
     a, b = sp.Dummy(i.name, integer=True), sp.Dummy("j", integer=True)
-    form = parts[1].xreplace({i: a}) * inverse_entry(precision, a, b) * parts[1].xreplace({i: b})
+    pull = canonical(parts[1], array.context.symmetric)
+    form = pull.xreplace({i: a}) * inverse_entry(precision, a, b) * pull.xreplace({i: b})
     scale, form = form.as_independent(a, b, as_Add=False)
     mean_term = scale * sp.Sum(form, (b, 1, size), (a, 1, size)) / 2 if parts[1] != 0 else 0
     return Mass(mean_term - log_det(precision) / 2 + size * sp.log(2 * sp.pi) / 2, (Need(precision),))
@@ -236,7 +239,7 @@ def _on_sphere(array: Array) -> Mass | None:
     if not isinstance(array.domain, n.Sphere) or not (parts := _polynomial_parts(array, array.limits * 2)) or parts[2]:
         return None
     length, order = sp.sqrt(total(parts[1] ** 2, array.limits)), array.limits[0][2] / 2 - 1
-    return Mass((order + 1) * sp.log(2 * sp.pi) + sp.log(sp.besseli(order, length) / length**order))
+    return Mass((order + 1) * sp.log(2 * sp.pi) + sp.log(sp.besseli(order, length)) - order * sp.log(length))
 
 
 def _on_matrices(array: Array) -> Mass | None:

@@ -10,7 +10,7 @@ from symexp.errors import OutOfReach
 from symexp.family import definitions as define
 from symexp.family.family import Variable, Variables
 from symexp.language import nodes as n
-from symexp.language.domains import element_of, is_finite, sizes_of
+from symexp.language.domains import element_of, is_finite, is_joint, sizes_of
 from symexp.language.sympy_nodes import Table
 from symexp.language.to_sympy import sum_over
 from symexp.symbolic.closed.arrays import sum_out_array
@@ -131,10 +131,14 @@ def _for_all(need: Need, variable: Variable, context: Context) -> list[Need] | N
         return [need]
     if isinstance(domain, n.Finite):
         return [replace(need, positive=need.positive.xreplace({symbol: context.convert(x)})) for x in domain.values]
-    if isinstance(domain, n.Range) and is_finite(domain):
+    positive, element = picked_out(need.positive, context), element_of(domain)
+    entries = [x for x in entries_of(symbol, positive) if x.free_symbols <= positive.free_symbols]
+    if isinstance(element, n.Range) and is_finite(element) and len(entries) == 1 and not is_joint(domain):
         index = sp.Dummy("k", integer=True)
-        limit = (index, *map(context.convert, domain.args))
-        return [replace(need, positive=need.positive.xreplace({symbol: index}), limits=(limit, *need.limits))]
+        if not (positive := positive.xreplace({entries[0]: index})).has(symbol):
+            return [
+                replace(need, positive=positive, limits=((index, *map(context.convert, element.args)), *need.limits))
+            ]
     return [replace(need, variables=(*need.variables, variable.binder))] if is_finite(domain) else None
 
 

@@ -60,6 +60,8 @@ class ClosedForm(NamedTuple):
         bounded = {name for constraint in self.space or () for name in constraint.inequality.free}
         powers = (power for log in self.expr.atoms(sp.log) for power in log.atoms(sp.Pow) if power.exp.is_negative)
         denominators = (power.base for power in powers if not power.base.is_nonzero)
+        if any(not bessel.order.is_number and bessel.argument.has(sp.Sum) for bessel in self.expr.atoms(sp.besseli)):
+            return True  # On a sphere, with no pull.
         return any(bounded.isdisjoint(map(str, below.free_symbols)) for below in denominators)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from symexp.family.family import Family
 from symexp.language import build
@@ -13,7 +14,7 @@ Axes = tuple[n.Binder, ...]
 
 class MatrixNotation:
     def __init__(self, family: Family) -> None:
-        self.shapes, self.symmetric = family.arrays.shapes, family.symmetric
+        self.arrays, self.symmetric = family.arrays, family.symmetric
         # Entries that a condition leaves out are best shown one by one.
         self.conditional = {p.name for p in family.parameters if p.condition is not None and len(p.indices) == 1}
 
@@ -23,6 +24,8 @@ class MatrixNotation:
                 return build.call("norm", square.left) if square.left == square.right else node.func(square)
             case n.Sum() if whole := self.over(node, ()) or self._entry_of_solution(node):
                 return whole
+            case n.Sum((first, second, *others), body, None) if inner := self.over(n.Sum((second, *others), body), ()):
+                return n.Sum((first,), inner)
             case n.Tabulated(binders, body) if whole := self.over(body, binders):
                 return whole
         return node.map(self.rewrite)
@@ -55,7 +58,7 @@ class MatrixNotation:
         if last != tuple(n.Name(axis.name) for axis in axes):
             return None
         if isinstance(entry.array, n.Name):
-            sizes = self.shapes.get(entry.array.text, ())[len(leading) :]
+            sizes = self.arrays.shapes.get(entry.array.text, ())[len(leading) :]
             if [n.Range(build.ONE, size) for size in sizes] != [axis.domain for axis in axes]:
                 return None
             if entry.array.text in self.conditional:
@@ -92,6 +95,8 @@ class MatrixNotation:
         else:
             chains = []
 
+        scalars = [self.rewrite(factor) for factor in factors if not factor.free & binders.keys()]
+
         def chain_from(name: str | None) -> list[Node] | None:
             """The factors along a chain, from an index or else from a vector, which they use up."""
             found = list[Node]()
@@ -100,6 +105,8 @@ class MatrixNotation:
                 after = sorted(link[1] - {name})
                 if not (part := self.over(link[0], tuple(binders[x] for x in [name, *after] if x))):
                     return None
+                scale, part = self._unscaled(part)
+                scalars.append(scale)
                 found.append(part if name else n.Transpose(part))
                 if not after:
                     break
@@ -119,8 +126,17 @@ class MatrixNotation:
                 chains.append(build.call("tr", build.multiply(*chain)))
             else:
                 chains.append(n.Dot(chain[0].args[0], chain[1]) if len(chain) == 2 else build.multiply(*chain))
-        scalars = (self.rewrite(factor) for factor in factors if not factor.free & binders.keys())
-        return build.multiply(*scalars, *chains, array)
+        signs = sum(isinstance(scale, n.Neg) for scale in scalars)
+        product = build.multiply(*(x.operand if isinstance(x, n.Neg) else x for x in scalars), *chains, array)
+        return n.Neg(product) if signs % 2 else product
+
+    def _unscaled(self, array: Node) -> tuple[Node, Node]:
+        """The number that an array is multiplied by, and the rest."""
+        if isinstance(array, n.Neg):
+            scale, rest = self._unscaled(array.operand)
+            return build.negate(scale), rest
+        numbers = tuple(takewhile(lambda factor: not self.arrays.shape(factor), build.factors_of(array)))
+        return build.multiply(*numbers), build.multiply(*build.factors_of(array)[len(numbers) :])
 
     def _trace(self, entry: Node, index: n.Binder) -> Node | None:
         if not isinstance(entry, n.Index) or entry.indices[-2:] != (n.Name(index.name),) * 2:
@@ -129,7 +145,22 @@ class MatrixNotation:
 
 
 def _transposed(matrix: Node | None, symmetric: frozenset[str]) -> Node | None:
-    core = matrix
-    while isinstance(core, n.Pow | n.Index | n.Neg):
-        core = core.args[0]
-    return matrix if matrix is None or (isinstance(core, n.Name) and core.text in symmetric) else n.Transpose(matrix)
+    return matrix if matrix is None or _is_symmetric(matrix, symmetric) else n.Transpose(matrix)
+
+
+def _is_symmetric(matrix: Node, names: frozenset[str]) -> bool:
+    """As far as its form shows."""
+    match matrix:
+        case n.Name(name) | n.Index(n.Name(name)):
+            return name in names
+        case n.Add() | n.Neg():
+            return all(_is_symmetric(part, names) for part in matrix.args)
+        case n.Pow(base):
+            return _is_symmetric(base, names)
+        case n.Mul((first, middle, last)) if first == n.Transpose(last) or last == n.Transpose(first):
+            return _is_symmetric(middle, names)
+        case n.Mul((n.Number() | n.Div(), *rest)):
+            return _is_symmetric(build.multiply(*rest), names)
+        case n.Mul((n.Name(), n.Call("eye"))) | n.Call("eye"):
+            return True
+    return False

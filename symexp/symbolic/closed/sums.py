@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cache
-from itertools import count, product
+from itertools import count, permutations, product
 from typing import Any
 
 import sympy as sp
 
-from symexp.language.sympy_nodes import Indicator, InverseEntry, LogDet, Table
-from symexp.symbolic.closed.context import Expr, Limit
+from symexp.language import nodes as n
+from symexp.language.sympy_nodes import Indicator, InverseEntry, LogDet, Table, inverse_entry
+from symexp.symbolic.closed.context import Context, Expr, Limit
 
 BINDING = (sp.Sum, sp.Product, Table)
 LETTERS = "ijklmrst"
@@ -123,7 +124,7 @@ def partial(expr: Expr, target: Expr, within: Callable[[Expr, Expr, Expr], Expr]
         table, *place = expr.args
         entry, limits = fresh(table)
         row, column = (limit[0] for limit in limits)
-        weight = InverseEntry(table, column, row)
+        weight = inverse_entry(table, column, row)
         if place:
             weight = -InverseEntry(table, place[0], row) * InverseEntry(table, column, place[1])
         return contracted(weight * partial(entry, target, within), limits, within)
@@ -158,20 +159,29 @@ def _shared_index(height: int) -> Expr:
 def canonical(expr: Expr, symmetric: Container[Expr]) -> Expr:
     """With sums that differ only in their letters made equal, and so too the mirror entries of a symmetric array."""
 
-    def relettered(whole: Expr) -> Expr:
-        body, limits = fresh(whole)
-        start = next(h for h in count() if not body.has(_shared_index(h)))
-        letters = {limit[0]: _shared_index(start + place) for place, limit in enumerate(limits)}
-        return whole.func(body.xreplace(letters), *(sp.Tuple(*limit).xreplace(letters) for limit in limits))
-
     def in_order(entry: Expr) -> Expr:
         array, *indices = entry.args
         if array in symmetric or (isinstance(array, Table) and _is_symmetric(array, symmetric)):
             indices[-2:] = sorted(indices[-2:], key=lambda index: (index.is_Dummy, str(index)))
         return entry.func(array, *indices)
 
-    expr = expr.replace(lambda part: isinstance(part, sp.Sum | sp.Product), relettered)
-    return expr.replace(lambda part: isinstance(part, sp.Indexed | InverseEntry), in_order)
+    def mirrored(part: Expr) -> Expr:
+        return part.replace(lambda x: isinstance(x, InverseEntry) or (x.is_Indexed and x.base in symmetric), in_order)
+
+    def relettered(whole: Expr) -> Expr:
+        body, limits = fresh(whole)
+        is_bilinear = isinstance(whole, sp.Sum) and body.has(InverseEntry)
+        for inner in (x for x in sp.Mul.make_args(body) if is_bilinear and isinstance(x, sp.Sum)):
+            more, own = fresh(inner)
+            body, limits = body / inner * more, own + limits
+        start = next(h for h in count() if not body.has(_shared_index(h)))
+        ways = []
+        for order in permutations(limits) if is_bilinear and len(limits) <= 3 else [limits]:
+            letters = {limit[0]: _shared_index(start + place) for place, limit in enumerate(order)}
+            ways.append((mirrored(body.xreplace(letters)), *(sp.Tuple(*limit).xreplace(letters) for limit in order)))
+        return whole.func(*min(ways, key=sp.default_sort_key))
+
+    return mirrored(expr.replace(lambda part: isinstance(part, sp.Sum | sp.Product), relettered))
 
 
 def _is_symmetric(matrix: Table, symmetric: Container[Expr]) -> bool:
@@ -190,6 +200,22 @@ def with_inverses_merged(expr: Expr, symmetric: Container[Expr]) -> Expr:
         return expr
     expr = expr.replace(lambda part: isinstance(part, sp.Sum) and part.has(InverseEntry), separated)
     return opaquely(sp.expand_mul, canonical(expr, symmetric))
+
+
+def in_own_letters(expr: Expr, context: Context) -> Expr:
+    """A sum gets the index that the model's density has for a range with the same end."""
+    if context.family.density is None or not expr.has(sp.Sum):
+        return expr
+    ranges = (
+        x for x in context.family.density.formula.walk() if isinstance(x, n.Binder) and isinstance(x.domain, n.Range)
+    )
+    letters = {context.convert(binder.domain.args[1]): binder.name for binder in list(ranges)[::-1]}
+
+    def relettered(body: Expr, *limits: Expr) -> Expr:
+        indices = {x: sp.Dummy(letters[high], integer=True) for x, _, high in limits if high in letters}
+        return sp.Sum(body, *limits).xreplace(indices)
+
+    return expr.replace(sp.Sum, relettered)
 
 
 def named(expr: Any, taken: frozenset[str]) -> Any:

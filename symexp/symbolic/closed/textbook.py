@@ -36,10 +36,19 @@ def tidied(expr: Expr) -> Expr:
         sign = -1 if coefficient.could_extract_minus_sign() else 1
         if isinstance(log, sp.log) and log.is_number:
             base, power = log.args[0].as_base_exp()
-            constants.setdefault(sign * coefficient * power, []).append(base**sign)
+            for part in sp.Add.make_args(sp.expand_mul(coefficient * power)):
+                flip = -1 if part.could_extract_minus_sign() else 1
+                constants.setdefault(flip * part, []).append(base**flip)
         else:
             result += sp.Mul(sign, sign * coefficient, log) if coefficient != 0 else 0
-    return result + sp.Add(*(coefficient * sp.log(sp.Mul(*numbers)) for coefficient, numbers in constants.items()))
+    return result + sp.Add(
+        *(coefficient * _log_of_number(sp.Mul(*numbers)) for coefficient, numbers in constants.items())
+    )
+
+
+def _log_of_number(number: Expr) -> Expr:
+    """-log 2π, and not log(1/(2π))."""
+    return -sp.log(1 / number) if sp.numer(number) == 1 else sp.log(number)
 
 
 def _merge_cancelling(groups: dict[Expr, list[Expr]]) -> None:
@@ -155,7 +164,7 @@ def _polished(node: Node, family: Family) -> Node:
             return replace(node, indices=tuple(map(labelled, indices, family.parameters[order[name]].indices)))
         case n.Compare(_, n.Name(name) | n.Index(n.Name(name)), right) if name in family.by_name:
             return replace(node, right=labelled(right, family.by_name[name].domain))
-        case n.Dot(left, right) if rank(right) < rank(left):
+        case n.Dot(left, right) if rank(right) < rank(left) and not isinstance(right, n.Mul):
             return n.Dot(right, left)
         case n.Mul(factors) if all(isinstance(factor, n.Name | n.Index | n.Pow | n.Number) for factor in factors):
             if not node.has(n.Transpose, n.Add) and not any(map(family.arrays.shape, factors)):

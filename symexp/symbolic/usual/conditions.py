@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symexp.family import definitions as define
-from symexp.family.family import Family
+from symexp.family.family import Family, Wall
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import sizes_of, unit_of
@@ -16,13 +16,13 @@ from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.eliminate import picked_out
 from symexp.symbolic.closed.moments import Moments, is_readable
 from symexp.symbolic.closed.solving import roots, solve
-from symexp.symbolic.closed.splitting import log_of
-from symexp.symbolic.closed.sums import canonical, free_letter, in_range, opaquely, partial, total
+from symexp.symbolic.closed.sums import canonical, in_own_letters, opaquely
 from symexp.symbolic.closed.textbook import simplest, textbook
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.mnemonic import mnemonic
 from symexp.symbolic.parts import Part, aside
+from symexp.symbolic.usual.slopes import Typical, log_density, over_one_denominator
 
 LONGEST = 120  # Nodes in one parameter's condition.
 
@@ -35,11 +35,12 @@ def curved_conditions(figure: Figure) -> Iterator[Part]:
     if whole != n.Name(family.usual[0].name):
         parts = [part for binder in family.usual for part in (", ", n.Name(binder.name))][1:]
         yield aside(whole, " stands for ", *parts, ", and a derivative in it keeps to their domains.")
-    logarithm = log_of(context.convert(family.density.standard or family.density.formula), context)
     left_out = []
     for binder in family.usual:
-        axes = _axes(binder, family)
-        node = textbook(_score(logarithm, binder, axes, context), context, [axis.name for axis in axes])
+        typical, factors = Typical.of(binder, context), build.factors_of(family.density.formula)
+        axes = typical.axes
+        logarithm = log_density(build.multiply(*(x for x in factors if binder.name in x.free)), context)
+        node = textbook(_score(logarithm, typical, context), context, [axis.name for axis in axes])
         relation = mnemonic(family, node).after
         relation = n.Relation(relation.lhs, build.ZERO) if family.density.normalised else relation
         if is_readable(node, LONGEST) and not figure.bench.refutes(relation, axes, at_optimum=True):
@@ -50,36 +51,16 @@ def curved_conditions(figure: Figure) -> Iterator[Part]:
         yield aside("It is too long to write out for ", *left_out[1:], ".")
 
 
-def _axes(binder: n.Binder, family: Family) -> tuple[n.Binder, ...]:
-    """Indices for its entries: k and l along the values of a variable, else i and j."""
-    counts = {part.high for v in family.variables for part in v.domain.walk() if isinstance(part, n.Range)}
-    axes = list[n.Binder]()
-    for size in sizes_of(binder.domain):
-        letter = free_letter(
-            "k" if size in counts else "i", frozenset([*family.arrays.shapes, *(x.name for x in axes)])
-        )
-        axes.append(n.Binder(letter, n.Range(build.ONE, size)))
-    return tuple(axes)
-
-
-def _score(logarithm: Expr, binder: n.Binder, axes: tuple[n.Binder, ...], context: Context) -> Expr:
+def _score(logarithm: Expr, typical: Typical, context: Context) -> Expr:
     """The derivative in a typical entry, less what points out of the parameter's domain."""
-    indices = [sp.Symbol(axis.name, integer=True) for axis in axes]
-    ends = {index: context.convert(axis.domain.args[1]) for index, axis in zip(indices, axes, strict=True)}
-    entry = context.symbols[binder.name][tuple(indices)] if indices else context.symbols[binder.name]
-
-    def within(value: Expr, low: Expr, high: Expr) -> Expr:
-        return in_range(value, low, high, *((1, ends[value]) if value in ends else ()))
-
-    slope = partial(logarithm, entry, within)
-    unit = unit_of(binder.domain)
+    slope, unit = typical.slope(logarithm), unit_of(typical.binder.domain)
     if isinstance(unit, n.PosDef):
-        slope += slope.xreplace(dict(zip(indices[-2:], indices[:-3:-1], strict=True)))
+        slope += typical.mirrored(slope)
     elif isinstance(unit, n.Simplex | n.Sphere):
-        weighted, other = opaquely(sp.expand_mul, entry * slope), sp.Dummy("l", integer=True)
-        outwards = picked_out(total(weighted.xreplace({indices[-1]: other}), [(other, 1, ends[indices[-1]])]), context)
-        slope = (weighted if isinstance(unit, n.Simplex) else slope) - entry * outwards
-    return simplest(canonical(slope, context.symmetric))
+        weighted = opaquely(sp.expand_mul, typical.entry * slope)
+        outwards = picked_out(typical.summed(weighted), context)
+        slope = (weighted if isinstance(unit, n.Simplex) else slope) - typical.entry * outwards
+    return in_own_letters(over_one_denominator(canonical(slope, context.symmetric)), context)
 
 
 def estimates(figure: Figure) -> list[Claim]:
@@ -89,11 +70,13 @@ def estimates(figure: Figure) -> list[Claim]:
         return []
     claims: dict[str, Claim] = {}
     for name, expr in _from_score(moments) if family.is_curved else _from_moments(moments):
-        clipped = _clipped(expr, family, moments)
-        formula = moments.with_means(from_sympy(clipped or expr), lambda body: mnemonic(family, body).after.lhs)
+        walls = _stops(expr, family, moments)
+        formula = moments.with_means(from_sympy(expr), lambda body: mnemonic(family, body).after.lhs)
+        for wall in walls:
+            formula = build.call("min" if wall.is_upper else "max", formula, wall.end)
         relation = n.Relation(n.Name(name), formula)
         if name not in claims and figure.bench.confirms(relation, at_optimum=True):
-            claims[name] = Claim(relation, True, on_edge=clipped is not None)
+            claims[name] = Claim(relation, True, on_edge=bool(walls))
     return list(claims.values()) if len(claims) == len(family.usual) or not family.is_curved else []
 
 
@@ -118,7 +101,7 @@ def _from_score(moments: Moments) -> Iterator[tuple[str, Expr]]:
     if not family.density.normalised or family.density.standard is None:
         return
     natural = {p: context.convert(family.density.natural[p.name]) for p in family.parameters}
-    logarithm = log_of(context.convert(family.density.standard), context)
+    logarithm = log_density(family.density.standard, context)
     unknowns = [context.symbols[binder.name] for binder in family.usual]
     variables = [context.symbols[variable.name] for variable in family.variables]
     normaliser = sp.expand_mul(logarithm - sum(x * context.convert(p.statistic) for p, x in natural.items()))
@@ -131,16 +114,12 @@ def _from_score(moments: Moments) -> Iterator[tuple[str, Expr]]:
         yield from ((str(unknowns[0]), root) for root in roots(slopes[0], unknowns[0]))
 
 
-def _clipped(estimate: Expr, family: Family, moments: Moments) -> Expr | None:
+def _stops(estimate: Expr, family: Family, moments: Moments) -> list[Wall]:
     """A lone parameter stops at the end of its range, if its estimate rises or falls steadily with the one mean."""
     assert family.density is not None
     walls = [wall for wall in family.density.walls if build.INFINITY not in wall.end.walk()]
     if not walls or family.is_curved or len(family.usual) > 1 or len(family.parameters) > 1:
-        return None
+        return []
     constants = moments.forms.context.symbols
     signed = estimate.xreplace({x: constants[x.name] for x in estimate.free_symbols if x.name in constants})
-    if not signed.diff(moments.mean_symbol(family.parameters[0])).is_nonzero or not signed.is_real:
-        return None
-    for wall in walls:
-        estimate = (sp.Min if wall.is_upper else sp.Max)(estimate, to_sympy(wall.end), evaluate=False)
-    return estimate
+    return walls if signed.diff(moments.mean_symbol(family.parameters[0])).is_nonzero and signed.is_real else []

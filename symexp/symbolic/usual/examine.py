@@ -50,11 +50,12 @@ def in_standard_form(declared: Sizes) -> Sizes:
         raise OutOfReach("symexp could not put this density in standard form. Give its statistics and base instead.")
     curved = density.linked or probe.is_curved()
     joint = n.Relation(define.probability(family, family.modelled, family.conditioned), density.formula)
-    # Laws sum to 1 by themselves, and so does what was declared beside its statistics, as its sheet then checks.
-    normalised = bool(density.laws or declared.family.parameters) or not Bench(sizes, trials=4).refutes(joint)
+    normalised = bool(density.laws) or not Bench(sizes, trials=4).refutes(joint)
     invert = dict if curved else probe.inverse
     density = replace(density, normalised=normalised, curved=curved, walls=tuple(probe.walls()), invert=invert)
-    notes = [UNNORMALISED] * (not normalised) + [CURVED] * (curved and not density.linked)
+    notes = [UNNORMALISED] * (not normalised and not density.is_beside_statistics) + [CURVED] * (
+        curved and not density.linked
+    )
     return replace(sizes, family=replace(family, density=density, notes=(*family.notes, *notes)))
 
 

@@ -19,8 +19,8 @@ from symexp.symbolic.closed.eliminate import picked_out
 from symexp.symbolic.closed.matrix_notation import MatrixNotation
 from symexp.symbolic.closed.solving import plain
 from symexp.symbolic.closed.splitting import Term, guards_gathered, log_of, split
-from symexp.symbolic.closed.sums import canonical, named, total
-from symexp.symbolic.closed.textbook import textbook
+from symexp.symbolic.closed.sums import canonical, in_own_letters, named, opaquely, total
+from symexp.symbolic.closed.textbook import textbook, tidied
 from symexp.symbolic.usual.cases import by_cases
 from symexp.symbolic.usual.collecting import independent, lettered, merged, with_ties_summed
 
@@ -80,7 +80,7 @@ def _compact(expr: Expr) -> Expr:
 def _exponential(logarithm: Expr) -> Expr:
     """exp of a sum, with its logarithms undone."""
     factors, rest = [], []
-    for term in sp.Add.make_args(logarithm):
+    for term in sp.Add.make_args(tidied(opaquely(sp.expand_mul, logarithm)) if logarithm.has(sp.pi) else logarithm):
         power, inner = term.as_independent(sp.log, sp.loggamma, sp.Sum, LogDet, as_Add=False)
         if isinstance(inner, sp.Sum) and inner.has(sp.log, sp.loggamma):
             factors.append(sp.Product(_exponential(inner.function), *inner.limits) ** power)
@@ -131,9 +131,15 @@ def standardise(family: Family) -> Family:
     base = from_sympy(named(_exponential(guards_gathered(spare + fixed, context)), taken))
     base = MatrixNotation(family).rewrite(base)
     score = _score(family, parameters, natural)
-    standard = build.multiply(base, build.exp(build.add(*score, textbook(_compact(normaliser), context))))
+    remainder = textbook(_compact(normaliser), context)
+    standard = build.multiply(base, build.exp(build.add(*score, remainder)))
     found = replace(
-        density, natural=natural, logarithm=textbook(logarithm, context), standard=standard, linked=unlinked is None
+        density,
+        natural=natural,
+        logarithm=textbook(logarithm, context),
+        standard=standard,
+        normaliser=build.negate(remainder),
+        linked=unlinked is None,
     )
     return replace(family, parameters=tuple(parameters), base=base, density=found)
 
@@ -148,24 +154,9 @@ def _parameter(name: str, term: Term, context: Context) -> Parameter:
     if any(index.domain.free - context.family.constants.keys() for index in indices):
         raise OutOfReach("In a density, write a range that depends on another index as a condition, with `if`.")
     statistic = from_sympy(
-        named(_in_own_letters(term.feature, context), frozenset([*context.symbols, *(index.name for index in indices)]))
+        named(in_own_letters(term.feature, context), frozenset([*context.symbols, *(index.name for index in indices)]))
     )
     return Parameter(name, MatrixNotation(context.family).rewrite(statistic), indices)
-
-
-def _in_own_letters(feature: Expr, context: Context) -> Expr:
-    """A sum gets the index that the density has for a range with the same end."""
-    assert context.family.density is not None
-    binders = [
-        x for x in context.family.density.formula.walk() if isinstance(x, n.Binder) and isinstance(x.domain, n.Range)
-    ]
-    letters = {context.convert(binder.domain.args[1]): binder.name for binder in binders[::-1]}
-
-    def relettered(body: Expr, *ranges: Expr) -> Expr:
-        indices = {index: sp.Dummy(letters.get(high, "i"), integer=True) for index, _, high in ranges}
-        return sp.Sum(body, *ranges).xreplace(indices)
-
-    return feature.replace(sp.Sum, relettered)
 
 
 def _score(family: Family, parameters: Iterable[Parameter], natural: dict[str, Node]) -> Iterator[Node]:

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from symexp import limits
 from symexp.errors import SymexpError, require_known
 from symexp.inference.engine import Engine
 from symexp.inference.points import by_name
@@ -33,7 +34,7 @@ from symexp.tasks.fit.diagnosis import Spread
 from symexp.tasks.fit.findings import findings
 from symexp.tasks.fit.objective import State
 from symexp.tasks.fit.result import Fit, Iteration, Moment
-from symexp.tasks.fit.search import METHODS, Found, Search, most_for_newton
+from symexp.tasks.fit.search import METHODS, Found, Search
 from symexp.tasks.fit.standard import Standardised, standardised, with_any_hidden
 from symexp.tasks.fit.usual import NaturalMap
 
@@ -117,11 +118,13 @@ class _Fitter:
             estimate = self._in_natural()
             assert estimate.natural is not None
             usual = _usual_of(sizes, *estimate.natural) if density.usual else None
-            is_whole_family = density.standard is None and not density.walls  # Even where it has no usual parameters.
-            if usual and (_is_allowed(sizes, usual[0]) or is_whole_family or not estimate.settled):
+            is_whole_family = (
+                density.is_beside_statistics and not density.walls
+            )  # Even where it has no usual parameters.
+            if usual and _is_allowed(sizes, usual[0]) and np.isfinite(usual[0]).all():
                 estimate.usual = usual
-            if estimate.usual or not can_search:
-                estimate.notes += [FULL_FAMILY] * (not estimate.usual)
+            if estimate.usual or is_whole_family or not (can_search and estimate.settled):
+                estimate.notes += [FULL_FAMILY] * (estimate.settled and not estimate.usual)
                 return estimate
         if not can_search:
             raise SymexpError("symexp cannot fit a parameter that takes only whole or listed values.")
@@ -157,7 +160,7 @@ class _Fitter:
 
     def _in_natural(self) -> _Estimate:
         engine, layout, size = self.engine, self.engine.sizes.layout, self.engine.sizes.dimension
-        data = standardised(engine.sizes, self.rows) if size <= most_for_newton(engine) else Standardised(self.rows)
+        data = standardised(engine.sizes, self.rows) if size <= limits.NEWTON_PARAMETERS else Standardised(self.rows)
         found, history = self._searched(data)
         theta, names = found.state.theta[0], layout.flat_names()
         jacobian = None if found.basis is None else layout.symmetrised(data.jacobian(size).T).T

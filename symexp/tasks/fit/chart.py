@@ -1,7 +1,7 @@
 """Free coordinates for the usual parameters, so that a climb can never leave their domains."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
@@ -20,6 +20,7 @@ from symexp.numeric.functions import apply
 from symexp.numeric.instance import Sizes
 from symexp.numeric.tensor import Shape, Tensor
 
+HAIR = 1e-13
 LONGEST_STEP = 3.0  # In a logarithm or a logit, where a longer one could bury a parameter at an end of its range.
 
 
@@ -67,6 +68,24 @@ class _Piece:
             return u if math.isinf(high) else high - apply("exp", -u)
         return low + (apply("exp", u) if math.isinf(high) else (high - low) * apply("sigmoid", u))
 
+    def coordinates(self, value: Any) -> Any:
+        """The way back, for one value. One at an end of its range is put just inside."""
+        match self.unit, self.ends:
+            case n.Simplex(), _:
+                logs = np.log(np.maximum(value, HAIR))
+                return (logs - logs[..., :1])[self.free]
+            case n.Sphere(), _:
+                return (value / (1 + HAIR + value[..., :1]))[self.free]
+            case n.PosDef(), _:
+                root = np.linalg.cholesky(value)
+                return np.where(np.eye(self.shape[-1], dtype=bool), np.log(root), root)[self.free]
+        low, high = self.ends
+        hair = HAIR * (high - low) if math.isfinite(high - low) else 1e-300
+        above, below = (
+            np.log(np.maximum(gap, hair)) if np.isfinite(gap).all() else 0 for gap in (value - low, high - value)
+        )
+        return np.ravel(value if math.isinf(low) and math.isinf(high) else above - below)
+
 
 def _softmax(u: Numbers) -> Numbers:
     weights = apply("exp", u - dual.primal(u).max(-1, keepdims=True))
@@ -93,6 +112,10 @@ class Chart:
             span, start = slice(start, start + piece.free.sum()), start + piece.free.sum()
             values[piece.name] = Tensor(piece.value(linear(itemgetter((..., span)), coordinates)), piece.shape)
         return values
+
+    def coordinates(self, values: Mapping[str, Tensor]) -> Any:
+        """For a batch of one."""
+        return np.concatenate([x.coordinates(values[x.name].data.reshape(x.shape)) for x in self.pieces])[None]
 
     def flat(self, coordinates: Any) -> tuple[Any, Any]:
         """All their entries end to end, and the Jacobian of that."""

@@ -1,8 +1,9 @@
 """The search for the optimum: a start, restarts if anything is hidden, and the climb on all the data."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from symexp.language.domains import is_continuous
 from symexp.tasks.fit import methods
 from symexp.tasks.fit.diagnosis import exploded, running_off, spreads
 from symexp.tasks.fit.edges import along_edges
-from symexp.tasks.fit.newton import Frame, Record, climb, coast, informative_basis
+from symexp.tasks.fit.em import EM, MStep, Point
+from symexp.tasks.fit.newton import SETTLED, Frame, Record, climb, coast, informative_basis
 from symexp.tasks.fit.objective import Likelihood, State, Whole
-from symexp.tasks.fit.starts import feasible, first_guess, scattered, statistic_sizes
+from symexp.tasks.fit.starts import feasible, first_guess, from_labels, scattered, statistic_sizes
 from symexp.tasks.fit.usual import NaturalMap, in_usual
 
 METHODS = {"newton": 300, "em": 10_000, "gradient": 20_000}  # With the most iterations that each is given.
@@ -25,6 +27,10 @@ SAMPLE = 500  # Rows that are enough to find the way, for every 20 parameters.
 CHEAP = 20_000  # Numbers for one information matrix, below which a sample saves less than it costs.
 LARGER_SAMPLE = 3_000
 WITH_NOTHING_HIDDEN = 5  # Starts, in the usual parameters.
+FEW_PARAMETERS = 20  # Past these, EM finds the way sooner than Newton's method, if its M step has a formula.
+ROWS_A_PARAMETER = 8
+FINALISTS = 3
+NO_ERRORS = "The model is too large for its information matrix, so no standard errors are computed"
 ROUNDS = 4  # Of restarts, at most.
 CLOSE = 1e-14  # On many rows, a step that promises less than this is not worth another pass.
 
@@ -43,6 +49,9 @@ class Found:
 
 def most_for_newton(engine: Engine) -> int:
     return limits.NEWTON_PARAMETERS_WITH_RESTARTS if engine.family.hidden else limits.NEWTON_PARAMETERS
+
+
+_m_step = lru_cache(maxsize=8)(MStep.of)
 
 
 class Search:
@@ -64,7 +73,7 @@ class Search:
         self.engine, self.rows, self.seed, self.restarts = engine, rows, abs(seed), restarts
         self.record, self.tick, self.notes = record, tick, list[str]()
         self.can_collapse = any(is_continuous(variable.domain) for variable in engine.family.observed)
-        self.in_usual, self.size = natural is not None, natural.chart.size if natural else engine.sizes.dimension
+        self.natural, self.size = natural, natural.chart.size if natural else engine.sizes.dimension
         self.has_walls = not engine.family.is_finite and not natural
         self.likelihood_of: Callable[[Rows], Whole] = (
             in_usual(engine, natural) if natural else partial(Likelihood, engine)
@@ -74,7 +83,11 @@ class Search:
         self._work_on(len(rows) if is_cheap else SAMPLE * max(1, self.size // 20))
 
     def run(self, method: str, limit: int) -> Found:
-        guess, hidden = self._first_guess(self.part, self.some), bool(self.engine.family.hidden)
+        hidden = bool(self.engine.family.hidden)
+        is_large = self.size > FEW_PARAMETERS or self.part.work * self.restarts > limits.RESTART_CELLS
+        if hidden and is_large and method == "newton" and (found := self._by_em(limit)):
+            return found
+        guess = self._first_guess(self.part, self.some)
         too_many = self.size > most_for_newton(self.engine)
         too_costly = self.part.work > (limits.RESTART_CELLS if hidden else limits.INFORMATION_CELLS)
         if method == "newton" and (too_many or too_costly):
@@ -90,7 +103,7 @@ class Search:
             raise SymexpError("No statistic varies, so there is nothing to fit.")
         if hidden and self.engine.family.is_finite:  # Units that saturate would leave only rounding errors to steer by.
             self.whole.floor = self.part.floor = 1e-12 * start.fisher[0].diagonal()
-        first, near = self._best_start(start, basis) if hidden or self.in_usual else (guess, None)
+        first, near = self._best_start(start, basis) if hidden or self.natural else (guess, None)
         if method == "newton":
             state, settled = self._newton(first, near, start, basis, limit)
         else:
@@ -100,8 +113,40 @@ class Search:
             self._try_edges(found)
         return found
 
+    def _by_em(self, limit: int) -> Found | None:
+        """Race EM from each start, and finish with Newton's method if that can be afforded."""
+        engine, random = self.engine, np.random.default_rng(self.seed)
+        if (step := _m_step(engine)) is None:
+            return None
+        sites = sum(math.prod(engine.sizes.domains.shape(variable.domain)) for variable in engine.family.hidden)
+        some = self._some_rows(math.ceil(max(SAMPLE, ROWS_A_PARAMETER * self.size) / max(1, sites / 10)))
+        em = EM(engine, step, some, self.tick)
+        starts = em.at(from_labels(engine, some, self.restarts, random))
+        point = em.climbed(starts, 2, 1e-4)[0]
+        point = em.climbed(point.chosen(np.argsort(-point.value)[:FINALISTS]), 15, 0.05 / len(some) / sites)[0]
+        if some is not self.rows:
+            em = EM(engine, step, self.rows, self.tick)
+            point = em.at(point.filled_in)
+        point, settled = em.climbed(point.chosen([np.argmax(point.value)]), limit, 1e-12 * sites)
+        if not np.isfinite(point.value[0]):  # Every start has collapsed, which the other search knows how to tell.
+            return None
+        first, last = (self._coordinates(step, x) for x in (starts.chosen([np.argmax(starts.value)]), point))
+        if self.size > limits.NEWTON_PARAMETERS or self.whole.work > limits.INFORMATION_CELLS:
+            self.record(state := self.whole(last, 1))
+            is_level = (abs(state.gradient) <= 1e-3 * (1 + abs(state.model_side))).all()
+            return Found(self.whole, state, bool(settled[0] and is_level), state, notes=[NO_ERRORS + "."])
+        start = self.whole.filled_in(self.whole.moments(first))(first, 2)
+        basis, redundant = informative_basis(start)
+        if engine.family.is_finite:
+            self.whole.floor = 1e-12 * start.fisher[0].diagonal()
+        state, settled = climb(self.whole, last, basis, 1.0, limit, self.record, exact=SETTLED)
+        return Found(self.whole, state, bool(settled[0]), start, basis, redundant)
+
+    def _coordinates(self, step: MStep, point: Point) -> Any:
+        return self.natural.chart.coordinates(step.usual(point.matched)) if self.natural else point.theta
+
     def _first_guess(self, likelihood: Whole, rows: Rows) -> Any:
-        if self.in_usual:
+        if self.natural:
             guess = feasible(likelihood, self.size, 1, np.random.default_rng(0))
         else:
             guess = first_guess(self.engine, likelihood, rows)
@@ -134,7 +179,7 @@ class Search:
         return not np.all(along <= 1e-14 * (start.fisher[0].diagonal() @ redundant**2))
 
     def _newton(self, first: Any, near: State | None, start: State, basis: Any, limit: int) -> tuple[State, bool]:
-        radius, exact = 1.0 if self.engine.family.hidden or self.in_usual else 10.0, 1e-20
+        radius, exact = 1.0 if self.engine.family.hidden or self.natural else 10.0, 1e-20
         if self.part is not self.whole:
             if near is None:
                 near, settled = climb(self.part, start, basis, radius, 40, self.tick, enough=1e-2, exact=1e-2)
@@ -208,17 +253,14 @@ class Search:
     def _without_hessian(self, guess: Any, limit: int) -> Found:
         likelihood, scale = (
             self.whole,
-            np.ones(self.size) if self.in_usual else 1 / statistic_sizes(self.engine, self.some),
+            np.ones(self.size) if self.natural else 1 / statistic_sizes(self.engine, self.some),
         )
         if hidden := self.engine.family.hidden:
             step = np.random.default_rng(self.seed).normal(0, 0.1, guess.shape) * scale
             nearby = (guess + step / 2**halvings for halvings in range(60))
             guess = next((theta for theta in nearby if np.isfinite(likelihood(theta, 0).value[0])), guess)
         state, settled = methods.lbfgs(likelihood, guess, scale, 5 * limit, self.record)
-        notes = [
-            "The model is too large for its information matrix, so no standard errors are computed"
-            + (", and there is one start." if hidden else ".")
-        ]
+        notes = [NO_ERRORS + (", and there is one start." if hidden else ".")]
         if (far := abs(state.theta[0] / scale) > 12).any():
             notes.append(f"{far.sum()} of the parameters are so large that they may be running off to infinity.")
         return Found(likelihood, state, settled, state, notes=notes)
