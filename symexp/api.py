@@ -28,7 +28,10 @@ Notation = Mapping[str, Any] | Source | None
 
 
 def load(source: Source, constants: Mapping[str, Any] | None = None, notation: Notation = None) -> Model:
-    """A model from a file, a built-in by its name, or laws such as `x ~ Gamma(a, b)`. `notation` is a course's file, or its keys."""
+    """A model from a file, a built-in's name, or laws such as `x ~ Gamma(a, b)`.
+
+    `notation` is a course's file, or its keys.
+    """
     keys = model_keys(source)
     with nullcontext() if keys.get("laws") == source else located(source):
         model = Model(**with_settings(keys, constants or {}, notation))

@@ -23,6 +23,13 @@ PARAMETERS = 5_000_000
 ARRAY_ENTRIES = 1_000_000
 CASES = 200  # That a density is taken apart into
 
+# Closed forms: past these, a formula is left as it is, and a sum as a sum
+EXPANDED_TERMS = 400  # Of a formula that is multiplied out
+ELIMINATED_NODES = 6_000  # In all the exponents from which a variable is summed out, for one log-partition function
+SOLVED_NODES = (
+    8_000  # In some equations, times their number; and in A, times the parameters that it is differentiated in
+)
+
 # Exact inference: the terms of the unrolled exponent, and the joint states held at once
 TERMS = 2_000_000
 CLIQUE_STATES = 2_100_000

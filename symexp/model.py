@@ -253,7 +253,7 @@ class Model(Shown):
 
     def _inequality(self, inequality: n.Compare) -> Any:
         if inequality.operator == "succ":
-            return sp.Q.positive_definite(self._expression(inequality.left))
+            return sp.Q.positive_definite(Formula(inequality.left, self._family))
         return sp.Rel(*map(self._expression, inequality.args), inequality.operator)
 
     def _resized(self, sizes: Mapping[str, int]) -> "Model":

@@ -36,7 +36,7 @@ def models(options: Namespace, sources: str | list[str] | None, default: Iterabl
     if keys := _declared(options):
         if sources != laws or len(laws) > 1:
             raise SymexpError("Give a model by its name or by --observed and the like, but not both.")
-        model = Model(**with_settings(keys | {"laws": source for source in laws}, {}, options.notation))
+        model = Model(**with_settings(keys | ({"laws": laws[0]} if laws else {}), {}, options.notation))
         model._pinned = frozenset(keys["constants"])
         return {file_name(laws[0]) if laws else "model": model}
     sources, values, loaded = sources or list(default), constants(options), dict[str, Model]()

@@ -42,12 +42,19 @@ def declare(keys: Mapping[str, Any]) -> Family:
         is_one=bool(parameters) and not any(is_abstract(v.domain) for v in variables if v.role != "conditioned"),
     )
     if density and parameters:
-        density = replace(density, natural=_natural(keys["natural"], parameters, words))
+        table = keys["natural"]
+        if not isinstance(keys["statistics"], Mapping):  # Those of a list are numbered, in the notation's own letter.
+            table = {re.sub(r"^theta(?=_\d)", notation.parameter, head): formula for head, formula in table.items()}
+        density = replace(density, natural=_natural(table, parameters, words))
 
     names = [*words.names, *(parameter.name for parameter in parameters)]
     if twice := [name for name, count in Counter(GREEK_NAMES.get(name, name) for name in names).items() if count > 1]:
         raise SymexpError(f"The name '{twice[0]}' is used for two things.")
-    formulas = [base, density and density.formula, *(part for p in parameters for part in (p.statistic, *p.indices))]
+    formulas = [
+        base,
+        density.formula if density else None,
+        *(part for p in parameters for part in (p.statistic, *p.indices)),
+    ]
     taken = {GREEK_NAMES.get(name, name) for name in [*names, *_indices(formulas)]}
     if len(parameters) == 1 and parameters[0].name == notation.parameter:
         taken.discard(notation.parameter)  # A sole parameter is the whole parameter, so they may share a name.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
@@ -65,7 +65,9 @@ class Vocabulary:
     def value(self, node: Node) -> float:
         """Of a size or an end. NaN if the constants do not give it one."""
         numbers = {name: sympy.S(x) for name, x in self.constants.items() if name in node.free and not np.ndim(x)}
-        return float(to_sympy(node, numbers)) if node.free <= numbers.keys() else math.nan
+        with suppress(TypeError):  # It is not a real number.
+            return float(to_sympy(node, numbers)) if node.free <= numbers.keys() else math.nan
+        return math.nan
 
     def pick_sizes(self, *sizes: Node) -> None:
         """Give each new name in them a small value, unlike the others so that none can stand in for another."""

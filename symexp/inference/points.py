@@ -98,7 +98,8 @@ class Point:
         theta = self.sizes.layout.gathered(density.natural, self.evaluator, scope).data
         if np.isnan(theta).any() or np.isposinf(theta).any():
             raise SymexpError(
-                f"The model is undefined at these values of {' and '.join(usual)}. Is one outside its domain, or at an end?"
+                f"The model is undefined at these values of {' and '.join(usual)}. "
+                "Is one outside its domain, or at an end?"
             )
         theta = np.maximum(theta, NEVER)  # A chance of 0.
         return np.broadcast_to(theta, (len(rows), theta.shape[-1])) if rows and density.linked else theta.ravel()

@@ -19,7 +19,7 @@ from symexp.language.domains import is_finite, sizes_of
 from symexp.language.nodes import Node
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.instance import Instance
-from symexp.numeric.tensor import Tensor, along
+from symexp.numeric.tensor import Tensor, along, pad
 
 THETA = "#theta"
 
@@ -32,7 +32,9 @@ def sample(engine: Engine, theta: Any, given: Rows, seed: int) -> dict[str, Any]
         raise SymexpError("These parameters are outside the parameter space, so there is nothing to sample.")
     if isinstance(solver, Graph):
         return {**given.columns, **solver.draw(theta, given, random)}
-    for variable in sorted(family.modelled, key=lambda variable: not is_finite(variable.domain)):
+    # A label usually picks the law of the rest. One that compares, as in censoring, must follow what it compares.
+    has_cuts = (family.base or build.ONE).has(n.Compare)
+    for variable in sorted(family.modelled, key=lambda variable: is_finite(variable.domain) == has_cuts):
         held = tuple(v for v in family.variables if v.name in given.columns or v is variable)
         # A θ for each row goes along with the rows.
         rows = Rows({**given.columns, THETA: theta}, given.weights) if theta.ndim > 1 else given
@@ -124,6 +126,29 @@ def _gaussian(probe: _Probe) -> Any:
     return (means[members] + noise)[..., 0]
 
 
+def _entry_by_entry(probe: _Probe) -> Any:
+    """For numbers that are independent, which they are if swapping one between two points keeps the total weight."""
+    element, points, drawn = probe.domain.args[0], probe.points, []
+    if not isinstance(element, n.Interval | n.Range):
+        return None
+    ends, marginal = [probe.marginal.domains.end(end).item() for end in element.args], probe.marginal
+    for place in np.ndindex(marginal.shape):
+        here = np.zeros(marginal.shape, bool)
+        here[place] = True
+        if not np.allclose(probe.at(np.where(here, points[::-1], points)).sum(0), probe.at(points).sum(0)):
+            return None
+
+        def log_weights(part: slice, here: Any = here) -> line.LogWeight:
+            return lambda x: marginal.at(np.where(here, pad(x, here.ndim), points[0]), probe.rows[part])
+
+        drawn.append(line.draw(log_weights, ends, isinstance(element, n.Range), probe.members, probe.random))
+    return np.stack(drawn, -1).reshape(-1, *marginal.shape)
+
+
+def _array(probe: _Probe) -> Any:
+    return drawn if (drawn := _gaussian(probe)) is not None else _entry_by_entry(probe)
+
+
 def _von_mises_fisher(probe: _Probe) -> Any:
     """The angle from the pull has a density of its own, and the direction around the pull is uniform."""
     if not _agree(pulls := probe.at(probe.points, 1)):
@@ -161,7 +186,7 @@ def _wishart(probe: _Probe) -> Any:
 KINDS = {
     n.Simplex: _dirichlet,
     n.Counts: _multinomial,
-    n.Array: _gaussian,
+    n.Array: _array,
     n.Sphere: _von_mises_fisher,
     n.PosDef: _wishart,
 }

@@ -175,7 +175,8 @@ class Exponent:
 
     def _by_cases(self, term: Term, places: dict[Expr, Variable]) -> Expr:
         """A feature that the data enter, as a sum over the values of one of its sites."""
-        x, variable = next(iter(places.items()))
+        tangled = term.feature.as_independent(*self._held, as_Add=False)[1]
+        x, variable = next(place for place in places.items() if tangled.has(place[0]) or not tangled.has(*places))
         if not is_finite(variable.domain) or self.algebra.domains({}).count(element_of(variable.domain), 1) > 60:
             raise Entangled("A statistic does not separate into the data and the variables that are summed.")
         values = map(sp.nsimplify, self.algebra.domains({}).values(element_of(variable.domain)))

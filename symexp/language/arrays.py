@@ -143,7 +143,7 @@ class Arrays:
     def entry(self, node: Node, indices: tuple[Node, ...] = ()) -> Node:
         """With an index for each axis. What is left of matrices is the `det` or the inverse of a `Tabulated` one."""
         match node:
-            case n.Name() | n.Index() if len(self.shape(node)) != len(indices):
+            case n.Name() | n.Index() | n.Mul() | n.Call("eye") if len(self.shape(node)) != len(indices):
                 raise OutOfReach("A whole array has no plain counterpart in SymPy.")
             case n.Name():
                 return n.Index(node, indices) if indices else node

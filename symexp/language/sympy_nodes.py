@@ -86,6 +86,9 @@ def log_det(matrix: Table) -> Any:
     index, size = sp.Dummy("i", integer=True), matrix.limits[0][2]
     if (entry := _on_diagonal(matrix, index)) is not None:
         return sp.Sum(sp.log(entry), (index, 1, size)) if entry.has(index) else size * sp.log(entry)
+    scale, moving = matrix.args[0].as_independent(*(limit[0] for limit in matrix.limits), as_Add=False)
+    if scale != 1 and scale.is_positive and (not scale.is_number or isinstance(moving, InverseEntry)):
+        return size * sp.log(scale) + log_det(Table(moving, *matrix.limits))
     return -log_det(inner) if (inner := _inverted(matrix)) else LogDet(matrix)
 
 

@@ -68,7 +68,8 @@ def to_sympy(node: Node, symbols: Mapping[str, Any] | None = None) -> Any:
 def _table(matrix: n.Tabulated, symbols: Mapping[str, Any]) -> Table:
     indices = {binder.name: sp.Dummy(integer=True) for binder in matrix.binders}
     size = to_sympy(matrix.binders[0].domain.args[1], symbols)
-    return table(to_sympy(matrix.body, {**symbols, **indices}), *indices.values(), size)
+    row, column = indices.values()
+    return table(to_sympy(matrix.body, {**symbols, **indices}), row, column, size)
 
 
 def _condition(node: Node, symbols: Mapping[str, Any]) -> Any:

@@ -15,7 +15,7 @@ from symexp.language import nodes as n
 from symexp.language.domains import element_of
 from symexp.language.functions import FUNCTIONS, Function
 from symexp.language.nodes import Node
-from symexp.numeric import dual, scaled
+from symexp.numeric import dual, independent, scaled
 from symexp.numeric import tensor as t
 from symexp.numeric.functions import apply
 from symexp.numeric.gaussian import spread_around_bell
@@ -45,6 +45,7 @@ class Algebra:
 
     fewest_for_bell = 2  # Real numbers in an integral, before it is tried as a Gaussian one.
     most_for_grid = math.inf
+    are_independent = False  # Whether the numbers in an integral may be taken to be, as independent.py checks.
 
     def __init__(self, constants: Mapping[str, Any], noisy: bool = False, fineness: int = 1) -> None:
         self.fineness = fineness  # How many times as many points as usual an integral gets.
@@ -253,6 +254,8 @@ class Algebra:
         def summed(inner: Scope, axes: list[Axis]) -> Scaled:
             return self.jittered(self.jittered(term(inner)).summed(axes, depth_of(scope)))
 
+        if self.are_independent and self.dimension(binders, scope) >= independent.FEWEST:
+            return self.jittered(independent.integral(self, binders, about, scope, term))
         if (around := spread_around_bell(self, binders, about, scope, term)) is not None:
             result = summed(*around)
             diverges = np.isnan(around[1][-1].weights).any()

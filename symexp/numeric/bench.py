@@ -18,7 +18,7 @@ class Bench:
     def __init__(
         self, declared: Sizes, seed: int = 0, trials: int = 6, unequal: bool = False, on_edge: bool = False
     ) -> None:
-        """`unequal` makes sizes that are equal, or 1, otherwise. `on_edge` puts the optimum on a declared range's end."""
+        """`unequal` changes sizes that are equal, or 1. `on_edge` puts the optimum on a declared range's end."""
         self.declared, self.seed, self.trials, self.unequal = declared, seed, trials, unequal
         self.optimum: Optimum = "edge" if on_edge else "inside"
         self.notes: list[str] = []

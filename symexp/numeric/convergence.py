@@ -7,6 +7,7 @@ from symexp.language import build
 from symexp.language.nodes import Node, PosDef
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.gaussian import spread_around_bell
+from symexp.numeric.independent import Slices
 from symexp.numeric.instance import Instance, Sizes
 from symexp.numeric.sizing import cost
 from symexp.numeric.trials import draw_inputs, natural_candidates
@@ -23,17 +24,18 @@ def space_agrees(sizes: Sizes, seed: int, inside: Node) -> bool:
     converges = np.isfinite(evaluator.value(define.log_partition(family, family.conditioned), scope).data)
 
     binders = [variable.binder for variable in family.modelled]
-    if spread_around_bell(evaluator, binders, build.ONE, scope, evaluator.weight):
+    if not sizes.are_independent and spread_around_bell(evaluator, binders, build.ONE, scope, evaluator.weight):
         # A bell is found exactly where it converges. A matrix's grid can also fail for want of digits.
         return not np.any(converges & ~stated) and (
             any(b.domain.has(PosDef) for b in binders) or np.mean(stated & ~converges) < 0.05
         )
-    inner, axes = evaluator.spread(binders, build.ONE, scope)
-    terms = evaluator.weight(inner).logarithm().data + sum(np.log(abs(axis.weights)) for axis in axes)
-    for axis in (axis for axis in axes if axis.coarse is not None):
-        # A pole can be too faint to show in the sum. Terms that rise towards an end give it away.
-        converges = converges & ~_rises_to_an_end(terms, axis.position).any(tuple(range(len(axes))))
-    explodes = ((terms > 1e40) & np.isfinite(terms)).any(tuple(range(len(axes))))
+    explodes, grid = np.zeros((), bool), (binders, build.ONE, scope)
+    for inner, axes in Slices(evaluator, *grid).lines() if sizes.are_independent else [evaluator.spread(*grid)]:
+        terms = evaluator.weight(inner).logarithm().data + sum(np.log(abs(axis.weights)) for axis in axes)
+        for axis in (axis for axis in axes if axis.coarse is not None):
+            # A pole can be too faint to show in the sum. Terms that rise towards an end give it away.
+            converges = converges & ~_rises_to_an_end(terms, axis.position).any(tuple(range(len(axes))))
+        explodes = explodes | ((terms > 1e40) & np.isfinite(terms)).any(tuple(range(len(axes))))
     # An edge may belong to the space or not, and a rounded parameter can lie right on one.
     nudged = {name: value.like(value.data * (1 - 1e-6)) for name, value in scope.items()}
     near = evaluator.value(inside, nudged).data != evaluator.value(inside, scope).data

@@ -33,10 +33,13 @@ class Evaluator(Algebra):
         self.instance, self.family, self.layout = instance, instance.sizes.family, instance.sizes.layout
         self.theta = self.family.theta.text
         self.usual = [binder.name for binder in self.family.usual]
+        # The rules for these integrals are fitted to the logarithm of the weight, so none of h may stay outside it.
+        self._goes_by_logs = self.are_independent or any(v.domain.has(n.PosDef) for v in self.family.modelled)
+        self._inputs = {variable.name for variable in self.family.conditioned}
         self._parameter_names = frozenset([self.theta, *self.usual, *self.layout.blocks])
         if instance.sizes.has_bell:  # Its sizes were chosen on the understanding that it needs no large grid.
             self.fewest_for_bell, self.most_for_grid = 1, 2
-        self._inputs = {variable.name for variable in self.family.conditioned}
+        self.are_independent = instance.sizes.are_independent
 
     def abstract_values(self, owner: str) -> Any:
         return self.instance.sizes.abstract_values(owner)
@@ -45,7 +48,8 @@ class Evaluator(Algebra):
 
     def depends_on(self, node: Node) -> frozenset[str]:
         plain = isinstance(node, n.BaseMeasure | n.Statistic | n.Datum) and not node.free & self._parameter_names
-        return node.free if plain else node.free | self._parameter_names
+        is_by_input = self.family.is_linked and not node.free.isdisjoint(self.layout.blocks)
+        return node.free if plain else node.free.union(self._parameter_names, self._inputs if is_by_input else ())
 
     def lookup(self, name: str, scope: Scope) -> Tensor:
         if name not in scope and name == self.theta and self.family.density:
@@ -83,6 +87,8 @@ class Evaluator(Algebra):
     def assigned(self, scope: Scope, values: Scope) -> Scope:
         if whole := next((name for name in values if name.startswith(ALL_USUAL)), None):
             values = self.usual_apart(values[whole])
+        matrices = (b for b in self.family.usual if b.name in values and b.domain.has(n.PosDef))
+        values = {**values, **{b.name: retracted(values[b.name], b.domain) for b in matrices}}
         result, density = {**scope, **values}, self.family.density
         if parts := [name for name in values if name in self.layout.blocks and name != self.theta]:
             entries = {name: block.parameter.entry for name, block in self.layout.blocks.items()}
@@ -109,7 +115,8 @@ class Evaluator(Algebra):
 
     def base(self, variables: Scope) -> Scaled:
         if self.family.base is not None:
-            return self.scaled(self.family.base, variables)
+            base = self.scaled(self.family.base, variables)
+            return base.folded() if self._goes_by_logs else base
         sizes = self.instance.sizes
         inputs = [variables[v.name] for v in (self.family.modelled if sizes.plain_base else self.family.variables)]
         log = self.instance.arbitrary("h", inputs, 1).flattened(()).data / 2 + sizes.log_base

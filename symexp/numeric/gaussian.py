@@ -48,7 +48,7 @@ def spread_around_bell(
     Those of a positive-definite matrix are as pivots.py says.
     """
     domains = algebra.domains(scope)
-    real = {binder: count for binder in binders if (count := domains.real_count(binder.domain))}
+    real = {b: count for b in binders if (count := domains.real_count(b.domain)) or b.domain.has(n.PosDef)}
     matrices = [binder for binder in real if binder.domain.has(n.PosDef)]
     if sum(real.values()) < algebra.fewest_for_bell or algebra.has_kinks(about, [binder.name for binder in real]):
         return None

@@ -142,6 +142,9 @@ class Domains:
             return _simplex(self.size(domain.size), position, density)
         if isinstance(domain, n.Sphere):
             return _sphere(self.size(domain.size), position, max(1, density // DENSITY[2]))
+        if isinstance(domain, n.PosDef) and self.dimension(domain) == 1:
+            number, axes = _integral(np.zeros(()), np.array(np.inf), (), position, density)
+            return Grid(number.flattened((1, 1)), axes)
         if not isinstance(domain, n.Array):
             raise OutOfReach("symexp can integrate over matrices only what is like a Wishart density.")
         entries: list[Grid] = []

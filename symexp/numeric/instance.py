@@ -11,13 +11,14 @@ import numpy as np
 
 from symexp.family.family import Family
 from symexp.language.build import REAL
-from symexp.language.domains import is_abstract, unit_of
+from symexp.language.domains import is_abstract, is_finite, unit_of
 from symexp.language.nodes import Binder, Node, PosDef
 from symexp.numeric.algebra import Algebra
 from symexp.numeric.dual import linear
 from symexp.numeric.functions import apply
 from symexp.numeric.gaussian import degree, log_degree
 from symexp.numeric.grids import Domains
+from symexp.numeric.independent import FEWEST
 from symexp.numeric.layout import Layout
 from symexp.numeric.tensor import Tensor
 
@@ -64,6 +65,22 @@ class Sizes:
         if sum(reals.values()) < 2 or not family.is_concrete or family.base is None:
             return False
         return max(log_degree(family.base, reals), *(degree(p.statistic, reals) for p in family.parameters)) <= 2
+
+    @cached_property
+    def are_independent(self) -> bool:
+        """Whether they are integrated apart, as independent.py does it, because no law has one in its arguments."""
+        laws, endless = (
+            getattr(self.family.density, "laws", ()),
+            [v for v in self.family.modelled if not is_finite(v.domain)],
+        )
+        names = {name for law in laws for argument in law.arguments for name in argument.free}
+        if (
+            not laws
+            or self.has_bell
+            or any(v.name in names or self.domains.dimension(unit_of(v.domain)) != 1 for v in endless)
+        ):
+            return False
+        return sum(self.domains.dimension(variable.domain) for variable in endless) >= FEWEST
 
     def whole(self, vector: Tensor) -> Tensor:
         if self.family.parameters:

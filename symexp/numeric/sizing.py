@@ -13,7 +13,7 @@ from symexp.family.formulas import located
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.build import REAL
-from symexp.language.domains import element_of, is_abstract, is_continuous, is_finite, sizes_of
+from symexp.language.domains import element_of, is_abstract, is_continuous, is_finite, sizes_of, unit_of
 from symexp.numeric import gaussian
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.grids import DENSITY
@@ -110,6 +110,9 @@ def cost(sizes: Sizes) -> float:
         reals = sum(map(domains.real_count, summed))
         summed = [domain for domain in summed if element_of(domain) != REAL]
         logs = math.log(gaussian.point_count(reals, pivots) * max(1, reals))
+    elif sizes.are_independent:
+        logs = math.log(2_000 * sum(map(domains.dimension, summed)) ** 2)
+        summed = list(filter(is_finite, summed))
     density = DENSITY.get(sum(map(domains.dimension, summed)), 7)
     entries = sum(math.prod(domains.shape(variable.domain)) for variable in sizes.family.variables)
     logs += sum(math.log(domains.count(domain, density)) for domain in summed)
@@ -165,7 +168,14 @@ def smaller(declared: Sizes) -> Iterator[Sizes]:
             declared, {name: min(size, max(2, cap - order.index(size))) for name, size in values.items()}
         )
     smallest = {name: min(size, 2) for name, size in values.items()}
-    for name in sorted(values, key=values.__getitem__):
+    # A simplex or a sphere in one coordinate has no room to integrate over.
+    kept = {
+        name
+        for v in declared.family.modelled
+        if isinstance(unit := unit_of(v.domain), n.Simplex | n.Sphere)
+        for name in unit.free
+    }
+    for name in sorted((name for name in values if name not in kept), key=values.__getitem__):
         yield from resized(declared, smallest := smallest | {name: 1})
 
 

@@ -17,6 +17,7 @@ from symexp.language.domains import element_of, is_finite, is_joint
 from symexp.numeric.algebra import Scope
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.gaussian import spread_around_bell
+from symexp.numeric.independent import Slices
 from symexp.numeric.instance import Data, Instance, Sizes
 from symexp.numeric.landmarks import find_landmarks
 from symexp.numeric.sizing import cost
@@ -27,6 +28,7 @@ Optimum = Literal["inside", "edge"]
 
 SCALES = np.array([1, 0.5, 2, 1, 0.25, 1.5, 3, 0.7])
 CHEAP = 10_000  # The cost of a model on which several searches for a parameter can be afforded.
+SEARCH_CELLS = 6_000_000  # The terms after which one search for a parameter is given up.
 DATA_COUNT = 7  # Unlike the usual sizes of arrays, so that n cannot stand in for one of them.
 
 
@@ -80,16 +82,19 @@ def draw_parameters(instance: Instance, purpose: str) -> dict[str, Tensor]:
         define.model_expectation(family, family.modelled, family.conditioned, square),
     )
     batch = int(np.clip(300_000 / cost(sizes), 2, (1.5 if family.density and sizes.has_bell else 6) * instance.trials))
-    for _ in range(int(np.clip(2e7 / (batch * cost(sizes)), 4, 40))):
+    rounds = int(np.clip(2e7 / (batch * cost(sizes)), 4, 40))
+    spent = 0.0
+    for attempt in range(rounds):
         point = _candidates(instance, batch, random, signed=True)
         evaluator.work = 0
-        scope = {**point, **draw_inputs(instance, 6)}
+        scope = {**point, **draw_inputs(instance, DATA_COUNT if family.is_linked else 6)}
         log_partition, spread = (evaluator.value(formula, scope).data for formula in probes)
-        usable = ((abs(log_partition) < (2000 if instance.landmarks else 60)) & np.isfinite(spread)).reshape(
-            -1, batch
-        ).mean(0) >= 0.5
+        is_good = (abs(log_partition) < (2000 if instance.landmarks else 60)) & np.isfinite(spread)
+        # A link is to be valid at every input, so that is what is sought first.
+        usable = is_good.reshape(-1, batch).mean(0) >= (1 if family.is_linked and 2 * attempt < rounds else 0.5)
         found += [{name: part.data[place] for name, part in point.items()} for place in np.flatnonzero(usable)]
-        if len(found) >= instance.trials:
+        spent += evaluator.work
+        if len(found) >= instance.trials or spent > SEARCH_CELLS:
             break
     if not found:
         return {}
@@ -152,9 +157,13 @@ def _rows(instance: Instance, inputs: int, each: int, distinct: bool) -> tuple[d
     # The spare value holds axis 1 for the inputs even when nothing is conditioned.
     outer: Scope = {**instance.point, **given, "#inputs": Tensor(np.zeros((inputs, 1)))}
     drawn, around = family.observed, None
-    if instance.sizes.has_bell and any(instance.sizes.domains.real_count(v.domain) for v in drawn):
-        drawn = family.modelled  # With what is hidden summed out, it may be a bell no longer.
-        weight = partial(evaluator.scaled, define.probability(family, drawn, family.conditioned))
+    # With what is hidden summed out, it may be a bell no longer, and the variables no longer independent.
+    weight = partial(evaluator.scaled, define.probability(family, family.modelled, family.conditioned))
+    if instance.sizes.are_independent:
+        drawn = family.modelled
+        around = Slices(evaluator, [v.binder for v in drawn], build.ONE, outer).drawn(weight, 3 * each, random)
+    elif instance.sizes.has_bell and any(instance.sizes.domains.real_count(v.domain) for v in drawn):
+        drawn = family.modelled
         around = spread_around_bell(evaluator, [v.binder for v in drawn], build.ONE, outer, weight, random)
     scope, axes = around or evaluator.spread([variable.binder for variable in drawn], build.ONE, outer)
     chance = evaluator.value(define.probability(family, drawn, family.conditioned), scope).data

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from symexp.errors import Meaningless, OutOfReach
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -169,7 +170,8 @@ class Parser(Cursor):
                 if spelled(item.inside) != "D":
                     raise Unread(f"the size '{item.shown}' is not known")
                 return n.Name(self.glossary.notation.count)
-            return self.scripted(n.Call("abs", (self.read(item.inside),)), item)
+            inside = self.read(item.inside)
+            return self.scripted(n.Call("det" if self._is_matrix(inside) else "abs", (inside,)), item)
         if item.text == "||" and spelled(item.lower) in ("", "2", "F"):
             return self.scripted(n.Call("norm", (self.read(item.inside),)), replace(item, lower=[]))
         if not item.is_fence():
@@ -184,6 +186,12 @@ class Parser(Cursor):
         if between_limits or any(x.kind == "relation" for x in item.lower):
             return derivatives.evaluated_at(self, self.read(item.inside), item)
         return self.scripted(n.Vector(tuple(map(self.read, parts))) if parts[1:] else self.read(item.inside), item)
+
+    def _is_matrix(self, node: Node) -> bool:
+        try:
+            return len(self.family.arrays.shape(node)) == 2
+        except (Meaningless, OutOfReach):
+            return False
 
     def _grid(self, item: Item) -> Node:
         rows = [[cell.inside for cell in row] for row in item.parts]

@@ -58,6 +58,7 @@ class Glossary:
         self.theta = family.theta.text
         names = [*family.by_name, *self.natural, *self.usual, *family.constants]
         self.names = {GREEK_NAMES.get(name, name): name for name in names}
+        self.names |= {name[:-1]: name for name in self.notation.squares}
         # A document that never writes the model's parameter may have a letter of its own for it.
         self.may_rename_theta = not letters & {
             self.theta,

@@ -16,6 +16,9 @@ NAMING_A_CASE = re.compile(
     r"\b(?:for(?: all| every| each)?|if|when\w*|at|case|assum\w+|suppose|provided|given|since)\W*$", re.IGNORECASE
 )
 LIKELIHOOD = re.compile(r"(?<!log[ -])(?<!log--)\blikelihood\b(?!.*\blog)", re.IGNORECASE)
+HEDGED = re.compile(
+    r"\b(?:if|when|provided|as long as|unless|otherwise|un(?:constrained|restricted)|interior)\b", re.IGNORECASE
+)
 EXPLAINING = re.compile(r"\b(?:where|with|here|in which)\b", re.IGNORECASE)
 GENERALISING = re.compile(r"\b(?:general\w*|combin\w+|both|together|either)\b", re.IGNORECASE)
 CONSTANT_IN = re.compile(

@@ -63,9 +63,13 @@ def _model_name(cursor: Cursor, item: Item) -> tuple[str, Item] | None:
 
 def _parameter(cursor: Cursor, item: Item) -> Node | None:
     glossary, reading = cursor.glossary, cursor.reading
-    if not (found := _model_name(cursor, item)) or not glossary.is_parameter(found[0]):
+    is_root = f"{item.text}2" in glossary.notation.squares  # The model's sigma2 is written σ².
+    found = (f"{item.text}2", item) if is_root else _model_name(cursor, item)
+    if not found or not glossary.is_parameter(found[0]):
         return None
     name, item = found
+    if is_root and spelled(item.upper) == "2":
+        is_root, item = False, replace(item, upper=[])
     axes, marks = glossary.axes(name), [item.accent] if item.accent else []
     count = glossary.notation.count
     if item.accent == "hat" and spelled(item.lower) == count and count not in reading.bound:
@@ -115,7 +119,8 @@ def _parameter(cursor: Cursor, item: Item) -> Node | None:
     ):
         item = replace(cursor.take(), lower=square.inside)
     found_indices = indices(cursor, item.lower, len(axes)) if item.lower else []
-    return cursor.scripted(indexed(cursor, node, found_indices, axes), replace(item, lower=[]))
+    node = indexed(cursor, node, found_indices, axes)
+    return cursor.scripted(build.call("sqrt", node) if is_root else node, replace(item, lower=[]))
 
 
 def _marked(cursor: Cursor, name: str, marks: list[str]) -> Node:

@@ -18,6 +18,10 @@ def standard_form(figure: Figure) -> Iterator[Part]:
     family = figure.family
     if (density := family.density) is None:
         return
+    if density.is_beside_statistics:  # The sheet is in the statistics that were declared. Loading has checked this.
+        yield from map(aside, density.laws or [density.formula])
+        yield from (aside(_whole_if_possible(p, density.natural[p.name], family).relation) for p in family.parameters)
+        return
     yield from (Note((law,)) for law in density.laws)
     given = figure.definition.lhs if density.normalised else density.formula
     rewriting = Derivation("standard_form", "From the density to standard form", given).then(

@@ -28,7 +28,7 @@ def model_keys(source: Source) -> dict[str, Any]:
     if isinstance(source, str) and catalog.is_laws(source):
         return {"laws": source}
     is_name = isinstance(source, str) and not catalog.is_path(source)
-    if is_name and (catalog.full_name(source) in catalog.names() or not os.path.isfile(source)):
+    if is_name and (catalog.full_name(str(source)) in catalog.names() or not os.path.isfile(source)):
         return catalog.keys(str(source))
     return {"title": Path(source).stem, **read_toml(source)}
 

@@ -102,7 +102,7 @@ def _check_at_some_size(bench: Bench, row: str, kind: str, claim: Claim) -> Chec
     """A formula that is the same for every model has no transpose to get wrong, so the smallest sizes will do."""
     check = check_claim(bench, row, kind, claim)
     family = bench.declared.family
-    is_general = claim.relation.free.isdisjoint(named.name for named in (*family.parameters, *family.usual))
+    is_general = claim.relation.free.isdisjoint([*bench.declared.layout.blocks, *(b.name for b in family.usual)])
     if check.verdict == "unchecked" and is_general and bench.declared.has_bell:
         with suppress(OutOfReach):
             return check_claim(bench.least, row, kind, claim)

@@ -81,6 +81,11 @@ class Product:
                 names = ", ".join(
                     sorted(missing & {name for x in pending for a in self._laws[x].arguments for name in a.free})
                 )
+                if missing == {subject_name(law := self._laws[pending[0]])} and law.binders:
+                    raise SymexpError(
+                        f"{self._place(pending[0])}: This chain has no start. Give {names}[1] a law of its own, "
+                        "and begin this one after it."
+                    )
                 raise SymexpError(f"{self._place(pending[0])}: The laws form a cycle, through {names}.")
             pending.remove(ready[0])
             yield ready[0]

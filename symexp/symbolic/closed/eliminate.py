@@ -13,16 +13,17 @@ from symexp.language import nodes as n
 from symexp.language.domains import element_of, is_finite, is_joint, sizes_of
 from symexp.language.sympy_nodes import Table
 from symexp.language.to_sympy import sum_over
+from symexp.limits import ELIMINATED_NODES
 from symexp.symbolic.closed.arrays import sum_out_array
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.mass import Mass, Need
 from symexp.symbolic.closed.scalar import sum_out
 from symexp.symbolic.closed.splitting import log_of
-from symexp.symbolic.closed.sums import contracted, entries_of, fresh, in_range, opaquely
+from symexp.symbolic.closed.sums import contracted, entries_of, fresh, in_range, opaquely, size_of
 from symexp.symbolic.closed.tails import tail_needs
 
 LARGEST = 400  # Operations in a formula that is still worth reading.
-MOST_STEPS = 60
+STEP = 60  # What trying to sum out a variable costs, beside the nodes of its exponent.
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def eliminate(exponent: Expr, variables: Variables, context: Context, honestly: 
         needs = () if all(is_finite(variable.domain) for variable in variables) else None
         return replace(_left_as_sums(Mass(exponent), variables, context), needs=needs)
     exponent, parts = _taken_apart(exponent, variables, context)
-    best = min(_attempts(Mass(exponent), parts, context, [MOST_STEPS]), key=lambda attempt: _cost(*attempt))
+    best = min(_attempts(Mass(exponent), parts, context, [ELIMINATED_NODES]), key=lambda attempt: _cost(*attempt))
     if best[1] and parts != variables:  # The entries of an array cannot stay behind on their own.
         return _left_as_sums(Mass(exponent.xreplace(_put_together(parts, variables, context))), variables, context)
     return _left_as_sums(*best, context)
@@ -94,14 +95,18 @@ def _attempts(
 
     stuck = True
     for variable in sorted(variables, key=urgency):
-        budget[0] -= not is_finite(variable.domain) or bool(sizes_of(variable.domain))
+        is_easy = is_finite(variable.domain) and not sizes_of(variable.domain)
+        inside = (
+            mass.log.as_independent(context.symbols[variable.name], as_Add=True)[1] if budget[0] >= 0 else sp.S.Zero
+        )
+        budget[0] -= size_of(inside) + STEP * (not is_easy)
         if budget[0] >= 0 and (after := _without(mass, variable, context)):
             stuck = False
             for attempt in _attempts(after, tuple(v for v in variables if v is not variable), context, budget):
                 yield attempt
                 if not any(cost := _cost(*attempt)) or (not cost[0] and len(variables) > 3):
                     return
-            if is_finite(variable.domain) and not sizes_of(variable.domain):
+            if is_easy:
                 return
     if stuck:
         yield mass, variables
@@ -118,7 +123,7 @@ def _without(mass: Mass, variable: Variable, context: Context) -> Mass | None:
     except OutOfReach:
         return None
     needs = [_for_all(need, variable, context) for need in mass.needs]
-    if step is None or None in needs or sum(1 for _ in sp.preorder_traversal(step.log)) > 3 * LARGEST:
+    if step is None or None in needs or size_of(step.log) > 3 * LARGEST:
         return None
     return Mass(outside + step.log, tuple(need for group in needs for need in group or ()) + step.needs)
 

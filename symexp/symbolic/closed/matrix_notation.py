@@ -26,8 +26,8 @@ class MatrixNotation:
                 return whole
             case n.Sum((first, second, *others), body, None) if inner := self.over(n.Sum((second, *others), body), ()):
                 return n.Sum((first,), inner)
-            case n.Tabulated(binders, body) if whole := self.over(body, binders):
-                return whole
+            case n.Tabulated(binders, body) if array := self.over(body, binders):
+                return array
         return node.map(self.rewrite)
 
     def over(self, node: Node, axes: Axes) -> Node | None:
@@ -117,7 +117,9 @@ class MatrixNotation:
         if None in ends:
             return None
         first, second = [*filter(None, ends), [], []][:2]
-        array = build.multiply(*first, n.Transpose(build.multiply(*second)) if second else build.ONE)
+        array = (
+            build.call("outer", build.multiply(*first), build.multiply(*second)) if second else build.multiply(*first)
+        )
         while links:
             is_loop = all(len(names) == 2 for _, names in links)
             if not (chain := chain_from(min(links[0][1]) if is_loop else None)):

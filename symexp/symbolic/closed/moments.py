@@ -15,10 +15,11 @@ from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
 from symexp.language.sympy_nodes import LogDet
+from symexp.limits import SOLVED_NODES
 from symexp.symbolic.closed.context import Expr
 from symexp.symbolic.closed.forms import ClosedForms
 from symexp.symbolic.closed.solving import plain, solve
-from symexp.symbolic.closed.sums import total
+from symexp.symbolic.closed.sums import size_of, total
 from symexp.symbolic.derivation import Claim
 
 READABLE = 110  # The most nodes in a formula that is worth a place on a sheet.
@@ -58,7 +59,8 @@ class Moments:
         return self._means[held]
 
     def _derive_means(self, held: Variables) -> Iterator[Mean]:
-        if (form := self.forms.log_partition(held)).left:
+        form = self.forms.log_partition(held)
+        if form.left or size_of(form.expr) * len(self.family.parameters) > SOLVED_NODES:
             return
         for parameter in self.family.parameters:
             if (slope := self.forms.slope(form.expr, parameter)) is not None:

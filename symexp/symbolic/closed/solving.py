@@ -7,9 +7,10 @@ import sympy as sp
 from symexp.language import nodes as n
 from symexp.language.functions import FUNCTIONS
 from symexp.language.to_sympy import to_sympy
+from symexp.limits import SOLVED_NODES
 from symexp.symbolic.closed.context import Expr
 from symexp.symbolic.closed.splitting import linear_parts
-from symexp.symbolic.closed.sums import HIGHEST_DEGREE, degree_of, opaquely
+from symexp.symbolic.closed.sums import HIGHEST_DEGREE, degree_of, opaquely, size_of
 from symexp.symbolic.closed.textbook import simplest
 
 INVERSES = {function.sympy: function.inverse for function in FUNCTIONS.values() if function.inverse}
@@ -19,7 +20,7 @@ LARGEST = 120
 def solve(equations: Sequence[tuple[Expr, Expr]], unknowns: Sequence[Expr]) -> dict[Expr, Expr]:
     """As many unknowns as can be found. A root is taken to be the positive one, so check what comes back."""
     pending, found = list(equations), dict[Expr, Expr]()
-    while pending:
+    while pending and size_of(sp.Tuple(*(left for left, _ in pending))) * len(pending) <= SOLVED_NODES:
         # Dividing by an equation that has the same exponential leaves the parameters inside that one apart.
         pending = [_reduced(equation, pending[:position]) for position, equation in enumerate(pending)]
         options = [(equation, x) for equation in pending for x in unknowns if equation[0].has(x)]

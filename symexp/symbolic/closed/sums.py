@@ -1,5 +1,6 @@
 """Sums over indices, with the little algebra on them that SymPy gets wrong or lacks."""
 
+import math
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cache
 from itertools import count, permutations, product
@@ -9,6 +10,7 @@ import sympy as sp
 
 from symexp.language import nodes as n
 from symexp.language.sympy_nodes import Indicator, InverseEntry, LogDet, Table, inverse_entry
+from symexp.limits import EXPANDED_TERMS
 from symexp.symbolic.closed.context import Context, Expr, Limit
 
 BINDING = (sp.Sum, sp.Product, Table)
@@ -86,14 +88,31 @@ def in_range(value: Expr, low: Expr, high: Expr, first: Expr = -sp.oo, last: Exp
 
 
 def opaquely(operation: Callable[[Expr], Expr], expr: Expr) -> Expr:
-    """Apply SymPy's algebra with each sum, matrix and indicator hidden from it."""
+    """Rewrite by SymPy's algebra, with each sum, matrix and indicator hidden from it. What is too large is left."""
     hidden = {part: sp.Dummy(real=True) for part in _opaque_parts(expr)}
-    return operation(expr.xreplace(hidden)).xreplace({symbol: part for part, symbol in hidden.items()})
+    if _term_count(plain := expr.xreplace(hidden)) > EXPANDED_TERMS:
+        return expr
+    return operation(plain).xreplace({symbol: part for part, symbol in hidden.items()})
+
+
+def _term_count(expr: Expr) -> int:
+    """About how many terms it has once it is multiplied out."""
+    counts = list(map(_term_count, expr.args))
+    return math.prod(counts) if expr.is_Mul else sum(counts) if expr.is_Add else max(counts, default=1)
+
+
+def size_of(expr: Expr) -> int:
+    return sum(1 for _ in sp.preorder_traversal(expr))
 
 
 def factored(expr: Expr) -> Expr:
     """Factorised, unless its degree is so high, as that of 1 - exp(1000 θ), that SymPy would not finish."""
-    return opaquely(sp.factor, expr) if degree_of(expr) <= HIGHEST_DEGREE else expr
+    powers = (power for power in expr.atoms(sp.Pow) if power.exp.is_Integer and power.base.is_Add)
+    if degree_of(expr) > HIGHEST_DEGREE:
+        return expr
+    # Over a common denominator, the terms of all its brackets multiply.
+    terms = math.prod(math.comb(_term_count(x.base) + abs(x.exp) - 1, abs(x.exp)) for x in powers)
+    return opaquely(sp.factor, expr) if terms <= EXPANDED_TERMS / 5 else expr
 
 
 def degree_of(expr: Expr) -> int:

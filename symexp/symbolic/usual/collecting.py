@@ -73,7 +73,8 @@ def lettered(term: Term, taken: frozenset[str], context: Context) -> Term:
         return limit[0] not in picking, seen.index(limit[0]) if limit[0] in seen else len(seen)
 
     names: dict[Expr, Expr] = {}
-    for index, *_ in (limits := sorted(term.limits[::-1], key=place)):
+    outermost_first = term.limits[::-1]
+    for index, *_ in (limits := sorted(outermost_first, key=place)):
         letter = free_letter("k" if index in picking else "i", taken | set(map(str, names.values())))
         names[index] = sp.Symbol(letter, integer=True)
     return _renamed(term._replace(limits=tuple(limits[::-1])), names, context)

@@ -32,10 +32,10 @@ def curved_conditions(figure: Figure) -> Iterator[Part]:
     family, context = figure.family, figure.moments.forms.context
     assert family.density is not None
     whole = define.usual_whole(family)
-    if whole != n.Name(family.usual[0].name):
+    if whole and whole != n.Name(family.usual[0].name):
         parts = [part for binder in family.usual for part in (", ", n.Name(binder.name))][1:]
         yield aside(whole, " stands for ", *parts, ", and a derivative in it keeps to their domains.")
-    left_out = []
+    left_out: list[str | n.Node] = []
     for binder in family.usual:
         typical, factors = Typical.of(binder, context), build.factors_of(family.density.formula)
         axes = typical.axes

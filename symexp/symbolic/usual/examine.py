@@ -126,6 +126,10 @@ class _Probe:
         """Whether the density and h exp(θᵀT) are in proportion."""
         scope = self.point | {self.evaluator.theta: self.evaluator.natural(self.point)}
         given, found = np.broadcast_arrays(self.log_density(scope), self.evaluator.weight(scope).logarithm().data)
+        # In the tail of 1 - (1 - exp(-a)), the density as it is written has no digits left.
+        shaken = Evaluator(self.evaluator.instance, noisy=True).scaled(self.density.formula, scope).logarithm().data
+        is_sure = (shaken == given) | (abs(shaken - given) < 1e-5 * (1 + abs(given)))
+        given, found = (np.where(is_sure | ~np.isfinite(found), part, np.nan) for part in (given, found))
         gaps = np.where(np.isfinite(given), given - found, np.nan)
         spread = np.fmax.reduce(gaps, 0) - np.fmin.reduce(gaps, 0)
         size = 1 + np.fmax.reduce(np.where(np.isfinite(given), abs(given) + abs(found), 0), 0)

@@ -35,7 +35,7 @@ def inverted(family: Family) -> dict[str, Node]:
     usual = {}
     while pending:
         alone = ((x, eq) for eq in equations for x in pending if [y for y in pending if eq[0].has(y)] == [x])
-        solved = ((x, found) for x, eq in alone if (found := _solved(eq, x, pending[x].domain, context)))
+        solved = ((x, value) for x, eq in alone if (value := _solved(eq, x, pending[x].domain, context)))
         if (step := next(solved, None)) is None:
             return {}
         binder = pending.pop(step[0])

@@ -212,7 +212,9 @@ class _Solver:
             yield from self._linear(typical, equation)
 
     def _unweighted(self, logarithm: Expr) -> Expr:
-        matrices = [x for x in self.context.symmetric if x not in self.totals.variables]
+        matrices = [
+            x for x in self.context.symmetric if x in self.totals.usual or str(x) in self.context.family.constants
+        ]
         inverses = {x: sp.KroneckerDelta(*x.args[1:]) for x in logarithm.atoms(InverseEntry) if x.has(*matrices)}
         entries = {x: sp.KroneckerDelta(*x.indices[-2:]) for x in logarithm.atoms(sp.Indexed) if x.base in matrices}
         return logarithm.xreplace(

@@ -9,6 +9,7 @@ from symexp.language import nodes as n
 from symexp.language.domains import sizes_of
 from symexp.language.functions import Phi, sigmoid
 from symexp.language.nodes import Node
+from symexp.language.sympy_nodes import Indicator
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.splitting import log_of
 from symexp.symbolic.closed.sums import free_letter, in_range, partial, total
@@ -45,7 +46,9 @@ class Typical(NamedTuple):
         def within(value: Expr, low: Expr, high: Expr) -> Expr:
             return in_range(value, low, high, *((1, self.ends[value]) if value in self.ends else ()))
 
-        return _looked_up(partial(expr, self.entry if entry is None else entry, within), self.indices)
+        certain = {Indicator(bound): sp.S.One for x, end in self.ends.items() for bound in (x >= 1, x <= end)}
+        slope = partial(expr, self.entry if entry is None else entry, within).xreplace(certain)
+        return _looked_up(slope, self.indices)
 
     def mirrored(self, expr: Expr) -> Expr:
         """With the last two indices swapped."""

@@ -10,7 +10,7 @@ from symexp.errors import NotExponentialFamily, OutOfReach
 from symexp.family.family import Family, Parameter, Variables
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.domains import is_abstract
+from symexp.language.domains import element_of, is_abstract
 from symexp.language.from_sympy import from_sympy
 from symexp.language.nodes import Node
 from symexp.language.sympy_nodes import LogDet
@@ -36,16 +36,21 @@ class _Separator:
     def __init__(self, family: Family) -> None:
         self.family, self.context = family, Context(family)
         self.usual = [self.context.symbols[binder.name] for binder in family.usual]
+        self.binary = {self.context.symbols[v.name] for v in family.variables if element_of(v.domain) == build.BINARY}
         self.cases = 0
 
     def terms(self, expr: Expr, variables: Variables) -> Iterator[Term]:
         """Features of these variables, each with a coefficient that holds none of them."""
         for term in split(expr, [self.context.symbols[variable.name] for variable in variables], self.context):
             if not term.feature.has(*self.usual):
-                yield term
+                powers = (x for x in term.feature.atoms(sp.Pow) if x.exp.is_Integer and x.exp > 1)
+                lowered = {x: x.base for x in powers if (x.base.base if x.base.is_Indexed else x.base) in self.binary}
+                yield term._replace(feature=term.feature.xreplace(lowered))
                 continue
             if (cases := by_cases(term, variables, self.usual, self.context)) is None:
                 tangled = term.feature.as_independent(*self.usual, as_Add=False)[1]
+                if tangled.is_polynomial(*(self.context.symbols[v.name] for v in variables)) and tangled.is_Pow:
+                    raise OutOfReach("The logarithm of the density has a power that is too high to multiply out.")
                 letters = {x: sp.Symbol(x.name) for x in tangled.free_symbols if x.is_Dummy}
                 raise Tangled(textbook(tangled.xreplace(letters), self.context, map(str, letters.values())))
             self.cases += 1

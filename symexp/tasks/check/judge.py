@@ -133,6 +133,19 @@ class Judge:
             there if cued or estimate or (there.holds is None and not there.fault and relation.sign == "=") else finding
         )
 
+    def on_edge(self, statement: Statement) -> Finding | None:
+        """The failure of a formula for an estimate, on data that press it against an end of its declared range."""
+        family, subject = self.family, statement.relation.lhs
+        if family.is_curved or family.hidden or family.conditioned or statement.relation.sign != "=":
+            return None
+        if not (isinstance(subject, n.Shorthand) and subject.body in (n.Name(b.name) for b in family.usual)):
+            return None
+        with suppress(OutOfReach):
+            if (finding := self.test(statement, True, self.benches.main.edge)).holds is False:
+                cause = "The estimate must stay in the declared range, and for some data this formula leaves it."
+                return replace(finding, fault=Meaningless(cause, "out-of-range"))
+        return None
+
     def _despite_rounding(self, statement: Statement, finding: Finding) -> Finding:
         relation, comparer = statement.relation, finding.comparer
         try:

@@ -237,6 +237,10 @@ class Marker:
             finding = self.judge.decide(statement, cued, read.is_estimate)
             if finding.at_optimum and not (cued or read.is_estimate) and self._is_for_every_parameter(chain):
                 finding = self.judge.test_anywhere(statement)[0]
+            if finding.holds and finding.at_optimum and (pressed := self.judge.on_edge(statement)):
+                if conditions or prose.HEDGED.search(f"{chain.sentence} {chain.remark} {chain.after}"):
+                    raise Unread("it holds only where the estimate falls inside the declared range")
+                finding = pressed
             narrower = None if finding.holds else cases.restricted(statement, conditions, self.glossary)
             if narrower:
                 in_case = self.judge.decide(narrower, cued, read.is_estimate)

@@ -5,6 +5,7 @@ standard                    a change of origin and unit, where the family allows
 objective, balance          the likelihood in the natural parameters
 chart, usual                the same in the usual ones, for a family that is curved or narrowed
 starts, search              where to climb from
+em                          EM by formula, which finds the way for a large model
 newton, methods, edges      the climb
 diagnosis, findings         what kind of optimum it reached
 result                      what the user gets

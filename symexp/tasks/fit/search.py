@@ -150,6 +150,10 @@ class Search:
             guess = feasible(likelihood, self.size, 1, np.random.default_rng(0))
         else:
             guess = first_guess(self.engine, likelihood, rows)
+        family = self.engine.family
+        if guess is None and family.density and all(is_continuous(binder.domain) for binder in family.usual):
+            natural = NaturalMap(self.engine.sizes)
+            guess = natural(np.zeros((1, natural.chart.size)), 0)[0]
         if guess is None or not len(guess):
             raise OutOfReach("No parameter was found at which the model can be normalised and the data are possible.")
         return guess

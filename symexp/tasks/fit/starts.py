@@ -39,7 +39,7 @@ def first_guess(engine: Engine, likelihood: Whole, rows: Rows) -> Any:
     for pattern, block in zip(patterns, blocks, strict=True):
         indices = list(block.indices().values())
         names = block.parameter.statistic.free & family.by_name.keys()
-        square = (
+        square = block.parameter.name in family.symmetric or (
             len(indices) > 1
             and block.shape[-1] == block.shape[-2]
             and len(names - {v.name for v in family.hidden}) == 1

@@ -36,7 +36,8 @@ def matched(headings: list[str], names: Collection[str]) -> dict[str, dict[Subsc
         words = "[._]+".join(map(re.escape, re.split("[. _]+", name)))
         for flags in (0, re.IGNORECASE):
             pattern = re.compile(
-                rf"{words if flags or not name.isidentifier() else name}(?:[\[(_.]*([0-9]{{1,7}}(?:[\]\[,_.]+[0-9]{{1,7}})*)[\])]?)?",
+                (words if flags or not name.isidentifier() else name)
+                + r"(?:[\[(_.]*([0-9]{1,7}(?:[\]\[,_.]+[0-9]{1,7})*)[\])]?)?",
                 flags,
             )
             hits = [

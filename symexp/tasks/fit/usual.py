@@ -54,7 +54,8 @@ class InUsual:
         jacobian, turn = slopes[0].transpose(1, 2, 0), np.eye(theta.shape[1]) if directions is None else directions
         inner = self.inner(natural, order, jacobian @ turn if order > 1 else None)
         sides = np.stack([inner.data_side, inner.model_side], 1)
-        state = State(theta, inner.value, inner.noise, *(sides @ jacobian).swapaxes(0, 1), means=sides)
+        data_side, model_side = (sides @ jacobian).swapaxes(0, 1)
+        state = State(theta, inner.value, inner.noise, data_side, model_side, means=sides)
         if order > 1:
             parts = chunks(len(theta), AT_ONCE / self.natural.work)
             bends = [np.einsum("ijbp,bp->bij", self.natural(theta[x], 2)[2], inner.gradient[x]) for x in parts]
@@ -106,9 +107,9 @@ class Linked:
         clamped, free, size, *rest = map(np.array, zip(*totals, strict=True))
         state = State(theta, np.where(clamped > NEVER * 1e-10, clamped - free, -np.inf), 2e-15 * (1 + size), *rest[:2])
         if order > 1:
-            _add_information(
-                state, *rest[2:], np.eye(theta.shape[1]) if directions is None else directions, self.floor, turned=False
-            )
+            fisher, missing, bend = rest[2:]
+            turn = np.eye(theta.shape[1]) if directions is None else directions
+            _add_information(state, fisher, missing, bend, turn, self.floor, turned=False)
         return _unless_undefined(state)
 
     def _sums(self, coordinates: Any, member: int, part: slice, order: int) -> list[Any]:
