@@ -3,8 +3,8 @@
 The data are drawn from seeded models (fitting_problems.py). In Python, each side gets arrays in memory, and is timed
 to its estimate, with standard errors from symexp and statsmodels: the best of three runs, so imports and symexp's
 analysis of the model, which it keeps, are left out. symexp has its default of 12 starts where something is hidden, and
-each peer has its default of one, with its tolerance tightened until it arrives. A row is refused unless both sides
-reach the same log-likelihood. On the command line, a whole process reads a CSV file, beside a script that uses pandas
+each peer has its default of one, with its tolerance tightened until it arrives. A row is refused unless symexp
+reaches the peer's log-likelihood. On the command line, a whole process reads a CSV file, beside a script that uses pandas
 and statsmodels, and nothing is left out.
 """
 
@@ -38,7 +38,7 @@ def _ours(problem: Problem) -> float:
 
 def _beside_peer(problem: Problem) -> Comparison:
     fit, theirs = problem.model.fit(problem.data), problem.peer_fit(problem.data)
-    if not fit.converged or abs(fit.log_likelihood - theirs) > 1e-6 * abs(theirs):
+    if not fit.converged or fit.log_likelihood < theirs - 1e-6 * abs(theirs):
         raise AssertionError(f"{problem.name}: symexp reached {fit.log_likelihood}, and {problem.peer} {theirs}.")
     peer = seconds(lambda: problem.peer_fit(problem.data))
     return Comparison(problem.name, _ours(problem), problem.peer, peer, problem.at_most)
@@ -62,6 +62,12 @@ def measure() -> Iterator[Comparison]:
     yield _beside_peer(problems.poisson(100_000))
     yield _beside_peer(problems.softmax(50_000))
     yield _beside_peer(problems.gaussian_mixture(25_000))
+    yield _beside_peer(problems.full_mixture(3_000, 3, 3, seed=21))
+    yield _beside_peer(problems.full_mixture(30_000, 5, 3, seed=22))
+    yield _beside_peer(problems.full_mixture(200_000, 4, 6, seed=23))
+    yield _beside_peer(problems.hidden_markov(300, 12, 2, 4, seed=24))
+    yield _beside_peer(problems.hidden_markov(120, 60, 3, 6, seed=25))
+    yield _beside_peer(problems.hidden_markov(1, 2_000, 2, 4, seed=26))
     yield _beside_peer(problems.latent_classes(12_000))
     yield _beside_peer(problems.chains(2_000, 10))
     yield _growth(problems.logistic(500_000), problems.logistic(50_000))

@@ -33,13 +33,13 @@ class Evaluator(Algebra):
         self.instance, self.family, self.layout = instance, instance.sizes.family, instance.sizes.layout
         self.theta = self.family.theta.text
         self.usual = [binder.name for binder in self.family.usual]
+        self.are_independent = instance.sizes.are_independent
         # The rules for these integrals are fitted to the logarithm of the weight, so none of h may stay outside it.
         self._goes_by_logs = self.are_independent or any(v.domain.has(n.PosDef) for v in self.family.modelled)
         self._inputs = {variable.name for variable in self.family.conditioned}
         self._parameter_names = frozenset([self.theta, *self.usual, *self.layout.blocks])
         if instance.sizes.has_bell:  # Its sizes were chosen on the understanding that it needs no large grid.
             self.fewest_for_bell, self.most_for_grid = 1, 2
-        self.are_independent = instance.sizes.are_independent
 
     def abstract_values(self, owner: str) -> Any:
         return self.instance.sizes.abstract_values(owner)

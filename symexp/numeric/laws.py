@@ -35,8 +35,8 @@ def check_arguments(algebra: Algebra, laws: tuple[n.Law, ...], scope: Scope) -> 
                 continue
             where = "positive" if domain == build.POSITIVE else f"in {plain_text(domain)}"
             raise SymexpError(
-                f"laws: The {slot.variable} of {subject_name(law)}'s {law.name} law must be {where}, and is not always. "
-                "Are the domains right?"
+                f"laws: The {slot.variable} of {subject_name(law)}'s {law.name} law must be {where}, "
+                "and is not always. Are the domains right?"
             )
 
 

@@ -50,10 +50,16 @@ class Block:
         """A formula in the parameter's indices, as a vector over the kept entries."""
         depth = depth_of(scope)
         refuse_beyond(self.size * math.prod(t.broadcast(scope[x].batch for x in formula.free & scope.keys())))
-        indices = {name: Tensor(t.along(values, depth)) for name, values in self.indices().items()}
+        # With an axis for each index, what uses only some of them, as an inverse may, is computed once.
+        is_grid = len(self.shape) > 1 and self.size == self.kept.size and formula.has(n.Pow, n.Call)
+        names = [index.name for index in self.parameter.indices]
+        axes = zip(names[::-1], self.ticks[::-1], strict=True) if is_grid else self.indices().items()
+        indices = {name: Tensor(t.along(x, depth + place * is_grid)) for place, (name, x) in enumerate(axes)}
         if (entry := algebra.value(formula, {**scope, **indices})).shape:
             raise Misshapen(f"This puts {t.describe(entry.shape)} where the model has one number.", "product")
-        return t.unbatch(entry, depth, (self.size,))
+        for size in self.shape[:-1] if is_grid else ():
+            entry = t.unbatch(entry, len(self.shape) - 1 - entry.rank + depth, (size,))
+        return t.unbatch(entry, depth, (self.shape[-1] if is_grid else self.size,)).flattened((self.size,))
 
     def spread(self, vector: Tensor) -> Tensor:
         """The parameter in its own shape, from the vector of all kept entries."""

@@ -19,8 +19,8 @@ def standard_form(figure: Figure) -> Iterator[Part]:
     if (density := family.density) is None:
         return
     if density.is_beside_statistics:  # The sheet is in the statistics that were declared. Loading has checked this.
-        yield from map(aside, density.laws or [density.formula])
-        yield from (aside(_whole_if_possible(p, density.natural[p.name], family).relation) for p in family.parameters)
+        maps = (_whole_if_possible(p, density.natural[p.name], family).relation for p in family.parameters)
+        yield aside(*[part for node in (*(density.laws or [density.formula]), *maps) for part in ("; ", node)][1:])
         return
     yield from (Note((law,)) for law in density.laws)
     given = figure.definition.lhs if density.normalised else density.formula

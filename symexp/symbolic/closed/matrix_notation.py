@@ -22,10 +22,10 @@ class MatrixNotation:
         match node:
             case n.Call("sqrt", (inner,)) if isinstance(square := self.rewrite(inner), n.Dot):
                 return build.call("norm", square.left) if square.left == square.right else node.func(square)
-            case n.Sum() if whole := self.over(node, ()) or self._entry_of_solution(node):
-                return whole
-            case n.Sum((first, second, *others), body, None) if inner := self.over(n.Sum((second, *others), body), ()):
-                return n.Sum((first,), inner)
+            case n.Sum() if found := self.over(node, ()) or self._entry_of_solution(node):
+                return found
+            case n.Sum((first, second, *others), body, None) if rest := self.over(n.Sum((second, *others), body), ()):
+                return n.Sum((first,), rest)
             case n.Tabulated(binders, body) if array := self.over(body, binders):
                 return array
         return node.map(self.rewrite)

@@ -1,6 +1,7 @@
 """The equation that each usual parameter meets at the optimum, and its solution where there is one."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 import sympy as sp
 
@@ -36,10 +37,11 @@ def curved_conditions(figure: Figure) -> Iterator[Part]:
         parts = [part for binder in family.usual for part in (", ", n.Name(binder.name))][1:]
         yield aside(whole, " stands for ", *parts, ", and a derivative in it keeps to their domains.")
     left_out: list[str | n.Node] = []
+    logarithm_of = cache(partial(log_density, context=context))  # Several parameters may share their factors.
     for binder in family.usual:
         typical, factors = Typical.of(binder, context), build.factors_of(family.density.formula)
         axes = typical.axes
-        logarithm = log_density(build.multiply(*(x for x in factors if binder.name in x.free)), context)
+        logarithm = logarithm_of(build.multiply(*(x for x in factors if binder.name in x.free)))
         node = textbook(_score(logarithm, typical, context), context, [axis.name for axis in axes])
         relation = mnemonic(family, node).after
         relation = n.Relation(relation.lhs, build.ZERO) if family.density.normalised else relation

@@ -121,7 +121,9 @@ class Search:
         sites = sum(math.prod(engine.sizes.domains.shape(variable.domain)) for variable in engine.family.hidden)
         some = self._some_rows(math.ceil(max(SAMPLE, ROWS_A_PARAMETER * self.size) / max(1, sites / 10)))
         em = EM(engine, step, some, self.tick)
-        starts = em.at(from_labels(engine, some, self.restarts, random))
+        starts = em.at(
+            from_labels(engine, some[:: math.ceil(len(some) / max(SAMPLE, 1.5 * self.size))], self.restarts, random)
+        )
         point = em.climbed(starts, 2, 1e-4)[0]
         point = em.climbed(point.chosen(np.argsort(-point.value)[:FINALISTS]), 15, 0.05 / len(some) / sites)[0]
         if some is not self.rows:

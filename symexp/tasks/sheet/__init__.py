@@ -117,13 +117,17 @@ class Sheet(Shown):
             marking = " The marked expectations are the ones filled in." if filled else ""
             yield d.words(f"The mnemonic. {MNEMONIC}{marking}", tone="filled")
         key = ["In the graphs, what is hidden is unshaded, and what is conditioned on is square."] * self.options.graphs
-        yield d.words(" ".join([*key, *self.notes, self.summary, CREDIT]), tone="quiet")
+        yield d.words(" ".join([*key, *self._notes(on_the_check=False), self.summary, CREDIT]), tone="quiet")
 
     @property
     def notes(self) -> list[str]:
         """What a reader should know about each model and its check."""
+        return self._notes(on_the_check=True)
+
+    def _notes(self, on_the_check: bool) -> list[str]:
+        """How the check was made is for whoever runs it, and not for the page."""
         pairs = zip(self.columns, self.verifications, strict=True)
-        notes = ((c.family.title, [*c.family.notes, *v.notes, *v.unchecked_note]) for c, v in pairs)
+        notes = ((c.family.title, [*c.family.notes, *v.notes * on_the_check, *v.unchecked_note]) for c, v in pairs)
         return [f"{title}: {' '.join(sentences)}" for title, sentences in notes if sentences]
 
     def cells(self) -> list[dict[str, str]]:
