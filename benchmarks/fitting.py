@@ -4,8 +4,8 @@ The data are drawn from seeded models (fitting_problems.py). In Python, each sid
 to its estimate, with standard errors from symexp and statsmodels: the best of three runs, so imports and symexp's
 analysis of the model, which it keeps, are left out. symexp has its default of 12 starts where something is hidden, and
 each peer has its default of one, with its tolerance tightened until it arrives. A row is refused unless symexp
-reaches the peer's log-likelihood. On the command line, a whole process reads a CSV file, beside a script that uses pandas
-and statsmodels, and nothing is left out.
+reaches the peer's log-likelihood. On the command line, a whole process reads a CSV file, beside a script that uses
+pandas and statsmodels, and nothing is left out.
 """
 
 import sys

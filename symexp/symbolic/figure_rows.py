@@ -16,11 +16,7 @@ from symexp.symbolic.parts import Note, Part, aside, concluded
 
 def standard_form(figure: Figure) -> Iterator[Part]:
     family = figure.family
-    if (density := family.density) is None:
-        return
-    if density.is_beside_statistics:  # The sheet is in the statistics that were declared. Loading has checked this.
-        maps = (_whole_if_possible(p, density.natural[p.name], family).relation for p in family.parameters)
-        yield aside(*[part for node in (*(density.laws or [density.formula]), *maps) for part in ("; ", node)][1:])
+    if (density := family.density) is None or density.is_beside_statistics:
         return
     yield from (Note((law,)) for law in density.laws)
     given = figure.definition.lhs if density.normalised else density.formula
@@ -48,6 +44,9 @@ def _whole_if_possible(parameter: Parameter, entry: Node, family: Family) -> Cla
 
 def definition(figure: Figure) -> Iterator[Part]:
     family = figure.family
+    if (density := family.density) and density.is_beside_statistics:  # Loading has checked that the two agree.
+        maps = (_whole_if_possible(p, density.natural[p.name], family).relation for p in family.parameters)
+        yield aside(*[part for node in (*(density.laws or [density.formula]), *maps) for part in ("; ", node)][1:])
     yield Claim(figure.definition)
     if family.hidden:
         yield from concluded(figure.marginal)

@@ -93,6 +93,8 @@ class Search:
         if method == "newton" and (too_many or too_costly):
             return self._without_hessian(guess, limit)
         start = self.part(guess, 2)
+        if not np.isfinite(start.value[0]) and (plain := self._plain_guess()) is not None:
+            start = self.part(guess := plain, 2)
         if not np.isfinite(start.value[0]):
             raise OutOfReach("The statistics have no finite variance at any parameter that was tried.")
         basis, redundant = informative_basis(start)
@@ -152,13 +154,18 @@ class Search:
             guess = feasible(likelihood, self.size, 1, np.random.default_rng(0))
         else:
             guess = first_guess(self.engine, likelihood, rows)
-        family = self.engine.family
-        if guess is None and family.density and all(is_continuous(binder.domain) for binder in family.usual):
-            natural = NaturalMap(self.engine.sizes)
-            guess = natural(np.zeros((1, natural.chart.size)), 0)[0]
+        guess = self._plain_guess() if guess is None else guess
         if guess is None or not len(guess):
             raise OutOfReach("No parameter was found at which the model can be normalised and the data are possible.")
         return guess
+
+    def _plain_guess(self) -> Any:
+        """The natural parameters where each usual one is 0, 1 or in the middle of its range, if there are any."""
+        family = self.engine.family
+        if self.natural or not family.density or not all(is_continuous(binder.domain) for binder in family.usual):
+            return None
+        natural = NaturalMap(self.engine.sizes)
+        return natural(np.zeros((1, natural.chart.size)), 0)[0]
 
     def _some_rows(self, count: int) -> Rows:
         """A random sample, unless the data are few or repeat themselves."""
