@@ -1,14 +1,15 @@
 """The Model class: a thin facade over the packages below it. Each imports what it needs only when it is used."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy as sp
 
-from symexp.errors import OutOfReach, SymexpError
+from symexp.errors import Meaningless, OutOfReach, SymexpError
 from symexp.family import definitions as define
 from symexp.family.family import Variables
 from symexp.language import nodes as n
@@ -20,7 +21,7 @@ from symexp.symbolic.column import Column, derive
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.mnemonic import mnemonic
 from symexp.symbolic.rows import ROWS, choose_rows
-from symexp.tasks.formulas import Equation, FilledIn, Formula, Gradient, Row, Steps
+from symexp.tasks.formulas import Equation, FilledIn, Formula, Gradient, Result, Row, Steps
 from symexp.tasks.loading import prepare, with_settings
 from symexp.tasks.sheet import blocks, require_sound
 from symexp.tasks.verify import Verification, verify
@@ -142,7 +143,12 @@ class Model(Shown):
         shown = [block for row in column.cells for block in blocks.cell_blocks(column, row)]
         shown += [d.words(note, tone="unchecked") for note in verification.unchecked_note]
         title = ROWS[next(iter(column.cells))].title
-        return Row(title, equations, [blocks.cell_latex(claim, self._family) for claim in claims], shown)
+        printed, results = [blocks.cell_latex(claim, self._family) for claim in claims], {}
+        for claim, equation, text in zip(claims, equations, printed, strict=True):
+            for key in filter(None, claim.name.split(",")):
+                results[key] = Result(*equation.args)
+                results[key].printed = text
+        return Row(title, equations, printed, shown, results, partial(self._values_of, claims))
 
     def verify(self, rows: RowNames = None, seed: int = 0) -> Verification:
         """Hold every cell and step of these rows, or of "all", to brute force."""
@@ -230,6 +236,15 @@ class Model(Shown):
             sizes = replace(sizes, family=replace(self._family, density=None))
         return self._subjects.setdefault(seed, Subject(self._name, Benches(sizes, seed)))
 
+    def _values_of(self, claims: list[Claim], parameters: Any, data: Any, other: Any) -> dict[str, Any]:
+        from symexp.inference.points import sizes_given
+        from symexp.tasks.results import values_of
+
+        model, rows = self._resized(sizes_given(self._family, parameters)), None
+        if data is not None:
+            model, rows, _ = model._read(data, self._family.recorded, to_fit=parameters is None)
+        return values_of(claims, model._engine, parameters, rows, other)
+
     def _held(self, clamped: bool) -> Variables:
         return self._family.recorded if clamped else self._family.conditioned
 
@@ -246,10 +261,10 @@ class Model(Shown):
         """Plain SymPy where that can say it."""
         from symexp.symbolic.closed.public import spelled_out
 
-        try:
-            return self._public(to_sympy(spelled_out(node, self._family)))
-        except OutOfReach:
-            return Formula(node, self._family)
+        with suppress(Meaningless, OutOfReach):
+            if not node.has(n.Datum):
+                return self._public(to_sympy(spelled_out(node, self._family)))
+        return Formula(node, self._family)
 
     def _inequality(self, inequality: n.Compare) -> Any:
         if inequality.operator == "succ":

@@ -42,6 +42,16 @@ def usual_whole(family: Family) -> Node | None:
     return n.Name(ALL_USUAL + family.density.letter if others or is_joint(sole.domain) else sole.name)
 
 
+def stack(names: Iterable[str], letter: str) -> Node:
+    """Some of the usual parameters end to end. Their names ride in the part of its name that is not printed."""
+    return n.Name(f"{ALL_USUAL}{','.join(names)}~{letter}")
+
+
+def stacked_in(name: str, family: Family) -> tuple[n.Binder, ...]:
+    chosen = name.removeprefix(ALL_USUAL).rpartition("~")[0]
+    return tuple(binder for binder in family.usual if not chosen or binder.name in chosen.split(","))
+
+
 def natural(family: Family) -> Node:
     """θ, or θ(x) where a link gives each datum its own."""
     return n.Natural(slots(family.conditioned)) if family.is_linked else family.theta

@@ -1,7 +1,7 @@
 """A model as data: its variables with their roles, its statistics, and its base measure."""
 
-from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -198,6 +198,11 @@ class Family:
         matrices = {name: x for name, x in self.constants.items() if getattr(x, "ndim", 0) == 2}
         names |= {name for name, x in matrices.items() if x.shape == x.T.shape and (x == x.T).all()}
         return frozenset(names | {parameter.name for parameter in self.parameters if parameter.is_symmetric(names)})
+
+    def with_usual(self, binders: Iterable[n.Binder]) -> "Family":
+        """With more names that a formula may hold, such as a second member's parameters or a prior's."""
+        assert self.density is not None
+        return replace(self, density=replace(self.density, parameters=(*self.usual, *binders)))
 
     def spare(self, *letters: str) -> str:
         """The first of these letters that nothing in the model or its notation has."""

@@ -85,13 +85,26 @@ class Point:
             )
         return theta
 
-    def _from_usual(self, density: Density, rows: Rows | None = None) -> Any:
+    def usual(self) -> dict[str, Tensor]:
+        """As they were given, or else from the natural parameters."""
+        density = self.family.density
+        if density and density.usual and self.given.keys() & self.sizes.layout.blocks.keys():
+            theta = self.theta()
+            scope = {self.evaluator.theta: self.sizes.whole(Tensor(theta, theta.shape))}
+            return {name: self.evaluator.lookup(name, scope) for name in self.evaluator.usual}
+        return self._usual_given()
+
+    def _usual_given(self) -> dict[str, Tensor]:
         domains, usual = self.evaluator.domains({}), {}
-        for binder in density.parameters:
+        for binder in self.family.usual:
             shape = domains.shape(binder.domain)
             usual[binder.name] = Tensor(self.array(binder.name, shape), shape)
             if not domains.contains(binder.domain, usual[binder.name]).all():
                 raise SymexpError(f"The value of {binder.name} is outside its domain, {plain_text(binder.domain)}.")
+        return usual
+
+    def _from_usual(self, density: Density, rows: Rows | None = None) -> Any:
+        usual = self._usual_given()
         if density.linked and rows is None:
             rows = self.row(self.family.conditioned, self.family.by_name)
         scope = usual | (rows.scope() if rows and density.linked else {})

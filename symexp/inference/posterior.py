@@ -12,6 +12,7 @@ from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import element_of, is_finite, sizes_of
 from symexp.numeric.bench import Bench
+from symexp.numeric.tensor import Tensor
 from symexp.symbolic.figure import Figure
 
 
@@ -32,15 +33,15 @@ def marginals(engine: Engine, theta: Any, rows: Rows, of: Variables, held: Varia
             indices.append(n.Binder("#value", element_of(variable.domain)))
             statistic = n.Compare("==", statistic, n.Name("#value"))
         probes[variable.name] = Parameter(f"#{variable.name}", statistic, tuple(indices))
-    if not probes:
-        return {}
-    sizes = replace(
-        engine.sizes, family=replace(family, parameters=(*family.parameters, *probes.values()), density=None)
-    )
+    means = means_by_row(engine, theta, rows, list(probes.values()), held) if probes else {}
+    return {name: means[probe.name].data for name, probe in probes.items()}
+
+
+def means_by_row(engine: Engine, theta: Any, rows: Rows, probes: list[Parameter], held: Variables) -> dict[str, Tensor]:
+    """The mean of each probe's statistic, with the rows as its first axis."""
+    family = engine.family
+    sizes = replace(engine.sizes, family=replace(family, parameters=(*family.parameters, *probes), density=None))
     padded = np.concatenate([theta, np.zeros((*theta.shape[:-1], sizes.dimension - theta.shape[-1]))], -1)
     means = Engine(Figure(Bench(sizes))).solver(held).each(padded, rows, gradient=True)
-    blocks = {name: sizes.layout.blocks[probe.name] for name, probe in probes.items()}
-    return {
-        name: means[:, block.start : block.start + block.size].reshape(-1, *block.shape)
-        for name, block in blocks.items()
-    }
+    arrays = {probe.name: sizes.layout.blocks[probe.name].spread(Tensor(means, means.shape[1:])) for probe in probes}
+    return {name: Tensor(x.data, x.data.shape, ticks=(None, *x.ticks)) for name, x in arrays.items()}

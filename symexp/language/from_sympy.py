@@ -16,6 +16,7 @@ from symexp.language.to_sympy import COMPARISONS, CONSTANTS
 _FUNCTION_NAMES = {function.sympy: name for name, function in FUNCTIONS.items() if function.sympy}
 _OPERATORS = {relation: operator for operator, relation in COMPARISONS.items()}
 _SYMBOLS = {constant: symbol for symbol, constant in CONSTANTS.items()}
+ROWS = sp.Symbol("#rows", positive=True)  # The end of a sum over the data.
 
 
 def from_sympy(expr: Any) -> Node:
@@ -71,6 +72,8 @@ def from_sympy(expr: Any) -> Node:
             return n.Call(
                 f"hyp{len(expr.ap)}f{len(expr.bq)}", tuple(map(from_sympy, (*expr.ap, *expr.bq, expr.argument)))
             )
+        case sp.S.EulerGamma:
+            return n.Neg(n.Call("digamma", (build.ONE,)))
         case sp.polygamma() if expr.args[0] == 0:
             return n.Call("digamma", (from_sympy(expr.args[1]),))
     if expr in _SYMBOLS or expr is -sp.oo:
@@ -149,7 +152,7 @@ def _product(expr: Any) -> Node:
 
 
 def _binders(limits: Any, kind: type[n.Range | n.Interval]) -> tuple[n.Binder, ...]:
-    return tuple(n.Binder(index.name, kind(from_sympy(low), from_sympy(high))) for index, low, high in limits)
+    return tuple(n.Binder(x.name, n.Rows() if ends[1] == ROWS else kind(*map(from_sympy, ends))) for x, *ends in limits)
 
 
 def _repeated(expr: Any) -> Node:

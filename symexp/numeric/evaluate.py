@@ -57,9 +57,8 @@ class Evaluator(Algebra):
         if name not in scope and name in self.layout.blocks and name != self.theta:
             return self.layout.part(name, self.lookup(self.theta, scope))
         if name not in scope and name.startswith(ALL_USUAL):
-            return t.concatenate(
-                [(x := self.lookup(part, scope)).flattened((math.prod(x.shape),)) for part in self.usual]
-            )
+            parts = (self.lookup(binder.name, scope) for binder in define.stacked_in(name, self.family))
+            return t.concatenate([part.flattened((math.prod(part.shape),)) for part in parts])
         if name not in scope and name == self.family.notation.count:
             return t.scalar(self.instance.data.count)
         if name == DIMENSION.text:
@@ -86,7 +85,7 @@ class Evaluator(Algebra):
 
     def assigned(self, scope: Scope, values: Scope) -> Scope:
         if whole := next((name for name in values if name.startswith(ALL_USUAL)), None):
-            values = self.usual_apart(values[whole])
+            values = self.usual_apart(whole, values[whole])
         matrices = (b for b in self.family.usual if b.name in values and b.domain.has(n.PosDef))
         values = {**values, **{b.name: retracted(values[b.name], b.domain) for b in matrices}}
         result, density = {**scope, **values}, self.family.density
@@ -102,10 +101,10 @@ class Evaluator(Algebra):
             result = {name: value for name, value in result.items() if name not in self.usual}
         return result
 
-    def usual_apart(self, vector: Tensor) -> dict[str, Tensor]:
-        """From all of them end to end. Each is brought back into its domain, so a derivative keeps to that."""
+    def usual_apart(self, name: str, vector: Tensor) -> dict[str, Tensor]:
+        """From several end to end. Each is brought back into its domain, so a derivative keeps to that."""
         domains, values, start = self.instance.sizes.domains, {}, 0
-        for binder in self.family.usual:
+        for binder in define.stacked_in(name, self.family):
             size = math.prod(shape := domains.shape(binder.domain))
             part = vector.reshaped(operator.itemgetter((..., slice(start, start + size))), (size,)).flattened(shape)
             values[binder.name], start = retracted(part, binder.domain), start + size

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from symexp.family.family import Family
+from symexp.family.family import Family, Parameter
 from symexp.language import nodes as n
 from symexp.language.build import ZERO, add, negate, transform
 from symexp.language.nodes import Node
@@ -21,6 +21,15 @@ class Claim(NamedTuple):
     indices: tuple[n.Binder, ...] = ()  # Free names beyond the model's own, with their ranges.
     condition: Node | None = None
     on_edge: bool = False  # Whether it also holds where the optimum is at an end of a declared range.
+    name: str = (
+        ""  # Of the result that it gives, if it is a finished one. Several that are stacked have commas between.
+    )
+    fills: Parameter | None = None  # The function of the hidden variables whose posterior mean it names.
+
+    @property
+    def is_assignment(self) -> bool:
+        """A name's definition or an algorithm's step, which is neither true nor false."""
+        return self.relation.sign in (":=", "<-")
 
 
 @dataclass(frozen=True)

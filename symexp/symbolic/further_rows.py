@@ -1,7 +1,6 @@
 """The rows beyond Figure 1: moments, estimates, EM, information, and the conjugate prior."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from symexp.family import definitions as define
 from symexp.family.family import Family, Variables
@@ -15,7 +14,9 @@ from symexp.symbolic.derivation import Claim, Derivation
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.figure_rows import reach
 from symexp.symbolic.mnemonic import mnemonic
-from symexp.symbolic.parts import Part, aside, concluded
+from symexp.symbolic.parts import Note, Part, aside, concluded
+from symexp.symbolic.results import conjugacy, estimating, regression
+from symexp.symbolic.results import information as usual
 from symexp.symbolic.usual import conditions
 
 
@@ -66,6 +67,9 @@ def hessian(figure: Figure) -> Iterator[Part]:
 
 
 def fisher(figure: Figure) -> Iterator[Part]:
+    yield from usual.in_usual_parameters(figure, usual.fisher)
+    if figure.family.is_curved:  # The general form is in θ, which such a family does not range over.
+        return
     family, datum = figure.family, figure.datum_objective.conclusion
 
     def expected(body: Node) -> Node:
@@ -101,21 +105,30 @@ def _solved_condition(figure: Figure) -> Iterator[Claim]:
             relation = n.Relation(
                 define.data_expectation(family.conditioned, closed.node), data_side(parameter.statistic)
             )
-        yield Claim(relation, True, parameter.indices, closed.condition)
+        is_result = parameter in figure.inverse and closed.condition is None
+        yield Claim(relation, True, parameter.indices, closed.condition, name=parameter.name * is_result)
+
+
+def _needs_no_more(family: Family, found: estimating.Estimates) -> bool:
+    """Whether the usual parameters all have formulas, and nobody has asked about natural ones."""
+    is_whole = family.density is not None and len(found.equations) == len(family.usual)
+    return is_whole and (family.is_curved or not (family.density and family.density.is_beside_statistics))
 
 
 def estimate(figure: Figure) -> Iterator[Part]:
     family = figure.family
-    usual = conditions.estimates(figure) if family.density and not family.hidden else []
-    clipped = any(claim.on_edge for claim in usual)
-    if not (family.hidden or family.is_curved or clipped):
-        yield from _solved_condition(figure)
-    yield from (claim._replace(relation=replace(claim.relation, lhs=_hat(claim.relation.lhs))) for claim in usual)
-    if family.is_curved and not usual:
+    found = estimating.Estimates([], []) if family.hidden else estimating.estimates(figure)
+    yield from (*found.definitions, *found.equations)
+    if _needs_no_more(family, found):
+        return
+    if family.is_curved:
         yield from conditions.curved_conditions(figure)
-    if not clipped and (family.is_curved or not family.hidden):
+    elif not family.hidden:
+        yield from _solved_condition(figure)
+    if family.is_curved or not family.hidden:
         yield from reach(family)
-    if usual or (not (family.hidden or family.is_curved) and 0 < len(figure.inverse) == len(family.parameters)):
+    is_solved = 0 < len(figure.inverse) == len(family.parameters) or 0 < len(found.equations) == len(family.usual)
+    if is_solved and not (family.hidden or family.is_curved):
         return
     slope = figure.stationarity.steps[0].result
     yield Claim(n.Relation(slope, figure.stationarity.result))
@@ -137,6 +150,13 @@ def em(figure: Figure) -> Iterator[Part]:
     family = figure.family
     if not family.hidden:
         return
+    if (found := estimating.estimates(figure)).equations:
+        yield Note(("E step: fill in what is hidden from its posterior, at the current parameters.",))
+        yield from (claim for claim in found.definitions if claim.fills)
+        yield Note(("M step: the estimate from complete data, with those filled in.",))
+        yield from (*(claim for claim in found.definitions if not claim.fills), *found.equations)
+        if len(found.equations) == len(family.usual):
+            return
     second, at_second = _second(family)
 
     def filled_in(body: Node) -> Node:
@@ -176,16 +196,21 @@ def em(figure: Figure) -> Iterator[Part]:
     yield from reach(family)
 
 
+def scoring(figure: Figure) -> Iterator[Part]:
+    return regression.scoring(figure)
+
+
 def entropy(figure: Figure) -> Iterator[Part]:
-    family = figure.family
+    family, found = figure.family, usual.in_usual_parameters(figure, usual.entropy)
     derivation = (
         Derivation("entropy", "Entropy", _expectation(family, n.Neg(log(figure.definition.lhs))))
         .using([figure.definition], "Definition of the model.")
         .rewritten(family, [rules.log_of_product, rules.expectation_of_constant])
     )
     yield from concluded(derivation)
-    if family.is_concrete and (closed := information.entropy(figure.moments)):
-        yield Claim(n.Relation(derivation.start, closed))
+    yield from found
+    if family.is_concrete and not found and (closed := information.entropy(figure.moments)):
+        yield Claim(n.Relation(derivation.start, closed), name="entropy")
 
 
 def kl(figure: Figure) -> Iterator[Part]:
@@ -201,13 +226,15 @@ def kl(figure: Figure) -> Iterator[Part]:
         )
     )
     yield from concluded(derivation)
-    if family.is_concrete and (closed := information.divergence(figure.moments, second.name)):
+    yield from (found := usual.in_usual_parameters(figure, usual.divergence))
+    if family.is_concrete and not found and (closed := information.divergence(figure.moments, second.name)):
         yield Claim(n.Relation(derivation.start, closed), indices=(second,))
 
 
 def conjugate(figure: Figure) -> Iterator[Part]:
     family = figure.family
-    if family.hidden or family.conditioned:
+    yield from (named := conjugacy.named_prior(figure))
+    if family.hidden or family.conditioned or (named and not family.density.is_beside_statistics):
         return
     pseudo = n.Name(family.spare("tau", "chi", "xi"))
     weight = n.Name(family.spare("nu", "kappa", "omega"))

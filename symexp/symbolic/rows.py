@@ -40,6 +40,7 @@ ROWS = {
     "estimate": Row("Maximum likelihood", further("estimate")),
     "posterior": Row("Posterior", further("posterior"), needs="a hidden variable"),
     "em": Row("EM step", further("em"), needs="a hidden variable"),
+    "scoring": Row("Fisher scoring", further("scoring"), needs="to be a regression, given by its law or its density"),
     "entropy": Row("Entropy", further("entropy")),
     "kl": Row("KL divergence", further("kl")),
     "conjugate": Row("Conjugate prior", further("conjugate"), needs="every variable to be observed"),

@@ -1,6 +1,6 @@
 """Results as a Python user meets them: SymPy expressions, and derivations that display themselves."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -90,6 +90,18 @@ class Equation(sp.Equality):
         return " = ".join(map(printer._print, self._sides()))
 
 
+class Result(Equation):
+    """A finished equation, which prints as it does on a sheet."""
+
+    printed = ""
+
+    def _latex(self, _: Any) -> str:
+        return self.printed
+
+    def _sympystr(self, _: Any) -> str:
+        return unicode_math(self.printed)
+
+
 class Gradient(Equation):
     """dA/dθ. `rhs` is the closed form, a column if there are several parameters, or else the `expectation`."""
 
@@ -169,6 +181,12 @@ class Row(Shown):
     equations: list[Equation]
     latex: list[str]
     _blocks: list[d.Block]
+    results: dict[str, "Result"]  # The finished equations, by the name of what each gives.
+    _evaluate: Callable[[Any, Any, Any], dict[str, Any]]
+
+    def at(self, parameters: Any = None, data: Any = None, other: Any = None) -> dict[str, Any]:
+        """The results as numbers, from the printed equations. `other` is the second member of a KL divergence."""
+        return self._evaluate(parameters, data, other)
 
     def __iter__(self) -> Iterator[Equation]:
         return iter(self.equations)

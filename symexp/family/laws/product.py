@@ -141,7 +141,7 @@ class Product:
             *(x for a in arguments.values() for part in a.walk() for x in part.bound),
         }
         density = _tidied(
-            build.substitute(_with_free_indices(form.density, taken), sizes | arguments | {VALUE: subject})
+            build.substitute(with_free_indices(form.density, taken), sizes | arguments | {VALUE: subject})
         )
         factor = build.multiply(density, guard)
         slots = tuple(n.Slot(key, value) for key, value in arguments.items())
@@ -275,7 +275,7 @@ def _is_same(first: Node, second: Node, words: Vocabulary) -> bool:
     return plain(first) == plain(second)
 
 
-def _with_free_indices(density: Node, taken: set[str]) -> Node:
+def with_free_indices(density: Node, taken: set[str]) -> Node:
     """A law's own indices give way to the model's names."""
     letters = (letter for letter in chain("kjlmrs", (f"k{count}" for count in range(1, 99))) if letter not in taken)
     renamed = {name: next(letters) for name in sorted({name for part in density.walk() for name in part.bound})}

@@ -1,7 +1,7 @@
 """Sums over whole axes, rewritten as products of vectors and matrices."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import takewhile
 
 from symexp.family.family import Family
@@ -46,8 +46,17 @@ class MatrixNotation:
                 return build.call("eye", axes[0].domain.args[1])
             case n.Index() if axes:
                 return self._whole(node, axes) or _transposed(self._whole(node, axes[::-1]), self.symmetric)
+            case n.Sum((n.Binder(_, n.Rows()) as rows, *others), body, None):
+                inner = self.over(build.total(others, body), axes)
+                return inner and n.Sum((rows,), inner)
             case n.Sum(binders, body, None):
-                return self._contracted(build.factors_of(body), axes, binders)
+                whole = self._contracted(build.factors_of(body), axes, binders)
+                inner = self.over(body, axes) if axes and not whole else None
+                return whole or (inner and n.Sum(binders, inner))
+            case n.Dot(left, right) if len(axes) == 1:  # A row of a matrix times a vector.
+                for row, vector in ((left, right), (right, left)):
+                    if isinstance(row, n.Index) and not names & vector.free and row.indices[-1] == n.Name(*names):
+                        return n.Mul((n.Index(row.array, row.indices[:-1]) if row.indices[1:] else row.array, vector))
             case n.Mul(factors):
                 return self._contracted(factors, axes, ())
         return None
@@ -79,6 +88,7 @@ class MatrixNotation:
     def _contracted(self, factors: Sequence[Node], axes: Axes, summed: Axes) -> Node | None:
         """Each summed index must join two factors, so that they form chains."""
         binders = {binder.name: binder for binder in (*axes, *summed)}
+        factors = [part for factor in factors for part in _over_a_number(factor, binders.keys())]
         factors = [
             part
             for x in factors
@@ -124,7 +134,9 @@ class MatrixNotation:
             is_loop = all(len(names) == 2 for _, names in links)
             if not (chain := chain_from(min(links[0][1]) if is_loop else None)):
                 return None
-            if is_loop:
+            if is_loop and len(chain) == 2 and any(a == n.Pow(b, n.Neg(build.ONE)) for a, b in (chain, chain[::-1])):
+                chains.append(summed[0].domain.args[1])
+            elif is_loop:
                 chains.append(build.call("tr", build.multiply(*chain)))
             else:
                 chains.append(n.Dot(chain[0].args[0], chain[1]) if len(chain) == 2 else build.multiply(*chain))
@@ -146,6 +158,14 @@ class MatrixNotation:
         return (matrix := self._whole(entry, (index, index))) and build.call("tr", matrix)
 
 
+def _over_a_number(factor: Node, indices: Set[str]) -> tuple[Node, ...]:
+    """ab/c as 1/c times a times b, where only a and b have indices."""
+    if isinstance(factor, n.Div) and isinstance(factor.numerator, n.Mul) and factor.free & indices:
+        if not factor.denominator.free & indices:
+            return n.Div(build.ONE, factor.denominator), *factor.numerator.factors
+    return (factor,)
+
+
 def _transposed(matrix: Node | None, symmetric: frozenset[str]) -> Node | None:
     return matrix if matrix is None or _is_symmetric(matrix, symmetric) else n.Transpose(matrix)
 
@@ -157,7 +177,9 @@ def _is_symmetric(matrix: Node, names: frozenset[str]) -> bool:
             return name in names
         case n.Add() | n.Neg():
             return all(_is_symmetric(part, names) for part in matrix.args)
-        case n.Pow(base):
+        case n.Call("outer", (first, second)):
+            return first == second
+        case n.Pow(base) | n.Sum(_, base):
             return _is_symmetric(base, names)
         case n.Mul((first, middle, last)) if first == n.Transpose(last) or last == n.Transpose(first):
             return _is_symmetric(middle, names)

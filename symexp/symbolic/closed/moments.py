@@ -26,7 +26,8 @@ READABLE = 110  # The most nodes in a formula that is worth a place on a sheet.
 
 
 def is_readable(node: Node, most: int = READABLE) -> bool:
-    return sum(1 for _ in node.walk()) <= most
+    shown = build.transform(node, lambda part: part.head if isinstance(part, n.Shorthand) else None)
+    return sum(1 for _ in shown.walk()) <= most
 
 
 class Mean(NamedTuple):

@@ -1,6 +1,6 @@
 """A closed form as a textbook would write it: σ(θ), wᵀx, log N!, and nothing expanded for its own sake."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import permutations
 
@@ -16,7 +16,7 @@ from symexp.language.nodes import Node
 from symexp.language.sympy_nodes import Table, loggamma
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.matrix_notation import MatrixNotation
-from symexp.symbolic.closed.sums import HIGHEST_DEGREE, degree_of, factored, named, opaquely
+from symexp.symbolic.closed.sums import HIGHEST_DEGREE, degree_of, factored, named, opaquely, size_of
 
 
 def tidied(expr: Expr) -> Expr:
@@ -88,6 +88,30 @@ def simplest(expr: Expr) -> Expr:
     if sp.count_ops(expr) > 60 or expr.is_Atom:
         return expr
     return min((expr, factored(expr), opaquely(sp.expand_mul, expr)), key=sp.count_ops)
+
+
+def plain_brackets(expr: Expr, leading: Collection[Expr] = ()) -> Expr:
+    """x - μ and 1 - p, not μ/2 - x/2 and p - 1. A bracket's sign follows its `leading` symbols, or else its number."""
+
+    def is_backwards(bracket: Expr) -> bool:
+        first = [term for term in bracket.args if term.has(*leading)] or [x for x in bracket.args if x.is_Number]
+        return bool(first) and all(
+            term.could_extract_minus_sign() for term in first if size_of(term) <= min(map(size_of, first)) + 2
+        )
+
+    def primitive(product: Expr) -> Expr:
+        factors = []
+        for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(product)):
+            if base.is_Add and power.is_Integer:
+                content, base = base.primitive()
+                factors += (
+                    [(-content) ** power, (-base) ** power] if is_backwards(base) else [content**power, base**power]
+                )
+            else:
+                factors.append(base**power)
+        return sp.Mul(*factors)
+
+    return expr.replace(lambda part: part.is_Mul or part.is_Pow, primitive)
 
 
 def _tangent(product: Expr) -> Expr:

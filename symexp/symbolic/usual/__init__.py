@@ -7,5 +7,5 @@ examine         test the result, and find whether the family is curved or its ra
 inverting       φ from θ, where there is a formula
 slopes          the derivative of a log density in a typical entry of φ
 maximising      where that is 0, in totals over the data
-conditions      the equation that each usual parameter meets at the optimum, and its solution
+conditions      the equation that each usual parameter meets at the optimum
 """

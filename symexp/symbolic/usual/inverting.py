@@ -1,6 +1,6 @@
 """The usual parameters from the natural ones. What comes back is a guess, for its caller to test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
@@ -27,20 +27,26 @@ def inverted(family: Family) -> dict[str, Node]:
         indices = {index.name: sp.Symbol(index.name, integer=True) for index in parameter.indices}
         equations.append((context.convert(natural[parameter.name], indices), context.convert(parameter.entry, indices)))
     equations = [*_by_angles(equations), *_by_lengths(equations, family, context), *equations]
-    pending = {context.symbols[binder.name]: binder for binder in family.usual}
-    if not any(sizes_of(binder.domain) for binder in family.usual):
+    found = list(solved_entries(equations, family.usual, context))
+    is_whole = len(found) == len(family.usual)
+    return {binder.name: _tabulated(entry, value, binder.domain, context) for binder, entry, value in found if is_whole}
+
+
+def solved_entries(
+    equations: list[Equation], unknowns: Sequence[n.Binder], context: Context
+) -> Iterator[tuple[n.Binder, Expr, Expr]]:
+    """Each unknown that can be found, with a typical entry and its value."""
+    pending = {context.symbols[binder.name]: binder for binder in unknowns}
+    if not any(sizes_of(binder.domain) for binder in unknowns):
         found = solve(equations, list(pending))
-        is_whole = all(x in found and not found[x].has(*pending) for x in pending)
-        return {binder.name: textbook(found[x], context) for x, binder in pending.items() if is_whole}
-    usual = {}
+        yield from ((b, x, found[x]) for x, b in pending.items() if x in found and not found[x].has(*pending))
+        return
     while pending:
         alone = ((x, eq) for eq in equations for x in pending if [y for y in pending if eq[0].has(y)] == [x])
         solved = ((x, value) for x, eq in alone if (value := _solved(eq, x, pending[x].domain, context)))
         if (step := next(solved, None)) is None:
-            return {}
-        binder = pending.pop(step[0])
-        usual[binder.name] = _tabulated(*step[1], binder.domain, context)
-    return usual
+            return
+        yield pending.pop(step[0]), *step[1]
 
 
 def _by_angles(equations: list[Equation]) -> Iterator[Equation]:

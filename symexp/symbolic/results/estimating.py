@@ -1,0 +1,101 @@
+"""The maximum-likelihood estimate in the usual parameters. With what is hidden filled in, it is the M step.
+
+A formula is tested at a random optimum, where it must give the parameter back. That is a full test of an M step too:
+the filled-in sums there are any at all that make the step's gradient 0.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+import sympy as sp
+
+from symexp.errors import OutOfReach
+from symexp.family.family import Family, Wall
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import element_of, is_continuous
+from symexp.language.nodes import Node
+from symexp.numeric.bench import Bench
+from symexp.symbolic.closed.context import Expr
+from symexp.symbolic.closed.moments import is_readable
+from symexp.symbolic.closed.splitting import log_of
+from symexp.symbolic.derivation import Claim
+from symexp.symbolic.figure import Figure
+from symexp.symbolic.results.naming import HAT, Writer, hat
+from symexp.symbolic.usual.maximising import Solved, Totals, maximiser
+from symexp.symbolic.usual.slopes import log_density
+
+LONGEST = 150  # Nodes that a reader sees in one estimate.
+
+
+class Estimates(NamedTuple):
+    definitions: list[Claim]  # Of the named parts.
+    equations: list[Claim]  # For as many parameters as have one, each after those that it uses.
+
+
+def estimates(figure: Figure) -> Estimates:
+    family, context = figure.family, figure.moments.forms.context
+    if not family.density or not family.density.normalised or not all(is_continuous(b.domain) for b in family.usual):
+        return Estimates([], [])
+    totals = Totals(context, sp.Symbol(family.notation.count, positive=True))
+    writer, claims = Writer(totals), dict[str, Claim]()
+    with suppress(OutOfReach):
+        for solved in maximiser(_by_cases(log_density(family.density.formula, context), totals), totals):
+            with suppress(OutOfReach):
+                claim = _confirmed(solved, writer, figure.bench)
+                if claim and _hats(claim.relation.rhs) <= claims.keys():
+                    claims[claim.name] = claim
+    places = {binder.name: place for place, binder in enumerate(family.usual)}
+    equations = sorted(claims.values(), key=lambda x: len(places) if _hats(x.relation.rhs) else places[x.name])
+    return Estimates(list(writer.definitions([claim.relation for claim in equations])), equations)
+
+
+def _by_cases(logarithm: Expr, totals: Totals) -> Expr:
+    """A binary variable that picks between parameters, as in zμ₁ + (1 - z)μ₀, picks between whole terms."""
+    for variable in (variable for variable in totals.context.family.variables if variable.domain == build.BINARY):
+        z = totals.context.symbols[variable.name]
+        picking = sp.Add(*(x for x in sp.Add.make_args(logarithm) if x.count(z) > 1 and x.has(*totals.usual)))
+        on, off = (
+            picking.xreplace({z: value}).replace(sp.log, partial(log_of, context=totals.context))
+            for value in (sp.S.One, sp.S.Zero)
+        )
+        logarithm += (
+            sp.Add(*(z * x for x in sp.Add.make_args(on)), *((1 - z) * x for x in sp.Add.make_args(off))) - picking
+        )
+    return logarithm
+
+
+def _confirmed(solved: Solved, writer: Writer, bench: Bench) -> Claim | None:
+    """The one root that lies in the parameter's domain, stopped at any end that is narrower than it need be."""
+    family, binder = writer.family, solved.typical.binder
+    roots = [writer.equation(solved.typical, value, hat(binder.name)) for value in solved.values]
+    if roots[1:]:
+        roots = [root for root in roots if not _is_outside(root[1], root[2], binder, bench)]
+    if len(roots) != 1:
+        return None
+    left, right, axes = roots[0]
+    for wall in _walls(family):
+        right = (
+            build.call("min" if wall.is_upper else "max", right, wall.end) if wall.parameter == binder.name else right
+        )
+    claim = Claim(n.Relation(left, right), True, axes, on_edge=any(_walls(family)), name=binder.name)
+    benches = [bench, bench.edge] if claim.on_edge else [bench]
+    is_true = is_readable(right, LONGEST) and not any(x.refutes(claim.relation, axes, at_optimum=True) for x in benches)
+    # What cannot be tested is still shown, as unchecked, unless it rests on a guess about the ends.
+    return claim if is_true and (not claim.on_edge or bench.edge.confirms(claim.relation, axes, None, True)) else None
+
+
+def _is_outside(value: Node, axes: tuple[n.Binder, ...], binder: n.Binder, bench: Bench) -> bool:
+    low, high = element_of(binder.domain).args
+    inside = n.Mul((n.Compare(">", value, low), n.Compare("<", value, high)))
+    return bench.confirms(n.Relation(build.add(inside, build.ONE), build.ONE), axes)
+
+
+def _walls(family: Family) -> Iterator[Wall]:
+    return (wall for wall in (family.density.walls if family.density else ()) if build.INFINITY not in wall.end.walk())
+
+
+def _hats(node: Node) -> set[str]:
+    return {x.text.removeprefix(HAT) for x in node.walk() if isinstance(x, n.Name) and x.text.startswith(HAT)}

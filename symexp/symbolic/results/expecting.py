@@ -1,0 +1,123 @@
+"""The mean of a formula under the model, in the usual parameters. It is a guess, for its caller to test.
+
+The mean of f is the slope of log E[exp(s f)] at s = 0, and that is a sum which the closed forms can do.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+
+import sympy as sp
+
+from symexp.errors import OutOfReach
+from symexp.family.family import Variable
+from symexp.language import nodes as n
+from symexp.language.build import REAL
+from symexp.language.domains import unit_of
+from symexp.language.sympy_nodes import InverseEntry, LogDet, inverse_entry, log_det
+from symexp.symbolic.closed.context import Context, Expr, Limit
+from symexp.symbolic.closed.eliminate import eliminate, picked_out
+from symexp.symbolic.closed.splitting import Term, log_of, split
+from symexp.symbolic.closed.sums import canonical, entries_of, fresh, partial, total
+from symexp.symbolic.closed.textbook import simplest
+from symexp.symbolic.usual.collecting import merged
+
+
+class Expecter:
+    def __init__(self, density: Expr, context: Context) -> None:
+        self.context, self.density, self.modelled = context, density, context.family.modelled
+        self.variables = [context.symbols[variable.name] for variable in self.modelled]
+        self.logarithm = log_of(density, context)
+        self._centres = {x: found for v in self.modelled if (found := self._centre(x := context.symbols[v.name], v))}
+        self._known: dict[Expr, Expr] = {}
+
+    def __call__(self, expr: Expr) -> Expr:
+        if all(self._is_label(variable) for variable in self.modelled):
+            return self._enumerated(expr)
+        result = sp.S.Zero
+        for term in merged(split(self._centred(expr), self.variables, self.context), self.context):
+            bound = {index: sp.Dummy("k", integer=True) for index, *_ in term.limits}
+            limits = [tuple(sp.Tuple(*limit).xreplace(bound)) for limit in term.limits]
+            # Each matrix gets a trace of its own, in which it may cancel.
+            scales = sp.Add.make_args(term.coefficient) if len(limits) == 2 else [term.coefficient]
+            result += sp.Add(*(total((scale * self._mean(term)).xreplace(bound), limits) for scale in scales))
+        return self._on_simplices(result)
+
+    def _is_label(self, variable: Variable) -> bool:
+        subscripts = sp.Tuple(*(index for entry in self.density.atoms(sp.Indexed) for index in entry.indices))
+        is_picking = isinstance(variable.domain, n.Range) and subscripts.has(self.context.symbols[variable.name])
+        return is_picking or isinstance(variable.domain, n.Finite)
+
+    def _enumerated(self, expr: Expr) -> Expr:
+        def summed(body: Expr, variable: Variable) -> Expr:
+            x, ends = self.context.symbols[variable.name], list(map(self.context.convert, variable.domain.args))
+            if isinstance(variable.domain, n.Finite):
+                return sp.Add(*(body.xreplace({x: value}) for value in ends))
+            return total(body.xreplace({x: (k := sp.Dummy("k", integer=True))}), [(k, *ends)])
+
+        above, below = (self._on_simplices(reduce(summed, self.modelled, self.density * x)) for x in (expr, 1))
+        return above / simplest(below)
+
+    def _centre(self, symbol: Expr, variable: Variable) -> tuple[Expr, Expr] | None:
+        """An entry of a real variable, and what the density takes off it. Around that, x - μ stays in one piece."""
+        for bracket in (
+            sorted(self.logarithm.atoms(sp.Add), key=sp.default_sort_key) if unit_of(variable.domain) == REAL else ()
+        ):
+            rest, own = bracket.as_independent(*self.variables, as_Add=True)
+            sign, entry = own.as_coeff_Mul()
+            if entry in entries_of(symbol, bracket) and rest != 0:
+                return entry, -rest / sign
+        return None
+
+    def _centred(self, expr: Expr) -> Expr:
+        for symbol, (typical, centre) in self._centres.items():
+            moved = {
+                x: x + centre.xreplace(dict(zip(typical.args[1:], x.args[1:], strict=True)))
+                for x in entries_of(symbol, expr)
+            }
+            expr = canonical(expr, self.context.symmetric) if centre.has(sp.Sum) and not typical.args else expr
+            expr = canonical(expr.xreplace(moved), self.context.symmetric)
+        return expr
+
+    def _mean(self, term: Term) -> Expr:
+        if term.feature == 1:
+            return term.feature
+        if term.feature.has(*(self.context.symbols[binder.name] for binder in self.context.family.usual)):
+            raise OutOfReach("A variable does not come apart from the parameters.")
+        feature, limits = term.feature, [limit for limit in term.limits if term.feature.has(limit[0])]
+        if feature not in self._known and feature.is_Pow and feature.exp == 2 and not limits:
+            with suppress(OutOfReach):  # The second slope is a variance.
+                self._known[feature] = self._by_tilting(feature.base, [], 2) + self._by_tilting(feature.base, []) ** 2
+        if feature not in self._known:
+            self._known[feature] = self._by_tilting(feature, limits)
+        return self._known[feature]
+
+    def _by_tilting(self, feature: Expr, limits: Sequence[Limit], order: int = 1) -> Expr:
+        base = (sp.IndexedBase if limits else sp.Symbol)("#tilt", real=True)
+        tilt = base[tuple(limit[0] for limit in limits)] if limits else base
+        body, bound = fresh(sp.Sum(tilt * feature, *limits)) if limits else (tilt * feature, [])
+        exponent = picked_out(self._centred(self.logarithm), self.context) + total(body, bound)
+        found = eliminate(exponent, self.modelled, self.context)
+        if found.left:
+            raise OutOfReach("This mean has no closed form.")
+        slope = found.log
+        for _ in range(order):
+            slope = partial(slope, tilt, lambda *_: sp.S.One)
+        slope = slope.xreplace(dict.fromkeys(entries_of(base, slope), sp.S.Zero))
+        slope = slope.replace(InverseEntry, inverse_entry).replace(LogDet, log_det)
+        slope = slope.replace(sp.Sum, lambda body, *limits: total(body, limits))
+        if slope.has(sp.nan, sp.zoo, sp.Derivative, sp.Subs) or any(x.has(sp.exp) for x in slope.atoms(sp.Sum)):
+            raise OutOfReach("This mean has no closed form.")
+        return simplest(self._on_simplices(canonical(slope, self.context.symmetric)))
+
+    def _on_simplices(self, expr: Expr) -> Expr:
+        """Shares sum to 1."""
+        shares = {
+            self.context.symbols[b.name] for b in self.context.family.usual if isinstance(unit_of(b.domain), n.Simplex)
+        }
+
+        def is_whole(part: Expr) -> bool:
+            entry = part.function if isinstance(part, sp.Sum) else None
+            return getattr(entry, "base", None) in shares and list(entry.indices[-1:]) == part.variables
+
+        return expr.replace(is_whole, lambda _: sp.S.One)
