@@ -15,7 +15,7 @@ from symexp.symbolic.figure import Figure
 from symexp.symbolic.figure_rows import reach
 from symexp.symbolic.mnemonic import mnemonic
 from symexp.symbolic.parts import Note, Part, aside, concluded
-from symexp.symbolic.results import conjugacy, estimating, regression
+from symexp.symbolic.results import conjugacy, estimating, filling, regression
 from symexp.symbolic.results import information as usual
 from symexp.symbolic.usual import conditions
 
@@ -142,7 +142,8 @@ def posterior(figure: Figure) -> Iterator[Part]:
     family = figure.family
     if family.hidden:
         yield from concluded(figure.posterior)
-        if family.is_concrete and (closed := information.posterior(figure.moments)):
+        yield from (found := filling.posterior_in_usual(figure))
+        if family.is_concrete and not found and (closed := information.posterior(figure.moments)):
             yield Claim(n.Relation(figure.posterior.start, closed))
 
 
@@ -152,7 +153,7 @@ def em(figure: Figure) -> Iterator[Part]:
         return
     if (found := estimating.estimates(figure)).equations:
         yield Note(("E step: fill in what is hidden from its posterior, at the current parameters.",))
-        yield from (claim for claim in found.definitions if claim.fills)
+        yield from (*(claim for claim in found.definitions if claim.fills), *filling.posterior_in_usual(figure))
         yield Note(("M step: the estimate from complete data, with those filled in.",))
         yield from (*(claim for claim in found.definitions if not claim.fills), *found.equations)
         if len(found.equations) == len(family.usual):

@@ -32,6 +32,8 @@ def log_of(expr: Expr, context: Context) -> Expr:
         if base.is_Add and isinstance(chance := 1 - base, Phi | sigmoid):  # So that nothing cancels in the tail.
             result += power * (sp.log(Phi(-chance.args[0])) if isinstance(chance, Phi) else _minus_softplus(chance))
             continue
+        if isinstance(base, sp.Abs) and (known := context.sign(base.args[0])):
+            base = known * base.args[0]
         if base.is_Add and base.free_symbols and sp.count_ops(base) < 25:
             base = _usefully_factored(base)
         if base is sp.E:

@@ -1,6 +1,6 @@
 """A closed form as a textbook would write it: σ(θ), wᵀx, log N!, and nothing expanded for its own sake."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import permutations
 
@@ -90,14 +90,20 @@ def simplest(expr: Expr) -> Expr:
     return min((expr, factored(expr), opaquely(sp.expand_mul, expr)), key=sp.count_ops)
 
 
-def plain_brackets(expr: Expr, leading: Collection[Expr] = ()) -> Expr:
-    """x - μ and 1 - p, not μ/2 - x/2 and p - 1. A bracket's sign follows its `leading` symbols, or else its number."""
+def plain_brackets(expr: Expr, context: Context) -> Expr:
+    """x - μ and 1 - p, not μ/2 - x/2 and p - 1. A bracket is positive, or else its smallest term of data is."""
+    data = [context.symbols[variable.name] for variable in context.family.recorded]
+    usual = [context.symbols[binder.name] for binder in context.family.usual]
 
     def is_backwards(bracket: Expr) -> bool:
-        first = [term for term in bracket.args if term.has(*leading)] or [x for x in bracket.args if x.is_Number]
-        return bool(first) and all(
-            term.could_extract_minus_sign() for term in first if size_of(term) <= min(map(size_of, first)) + 2
-        )
+        if not bracket.has(*data):
+            return context.sign(bracket) < 0 or (
+                not context.sign(bracket) and bracket.as_coeff_Add()[0] == -1 and len(bracket.args) == 2
+            )
+        terms = [term for term in bracket.args if term.has(*data)]
+        return min(
+            terms, key=lambda term: (term.has(*usual), size_of(term.as_coeff_Mul()[1]))
+        ).could_extract_minus_sign()
 
     def primitive(product: Expr) -> Expr:
         factors = []

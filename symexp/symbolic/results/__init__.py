@@ -2,6 +2,7 @@
 
 naming          sums over the data, written with named parts such as x̄, Nₖ and rᵢₖ
 estimating      the maximum-likelihood estimate, which with its sums filled in is the M step
+filling, chains the posterior that the E step fills in from
 expecting       the mean of a formula under the model
 information     entropy, KL divergence and Fisher information
 regression      link, variance function, score and Fisher scoring

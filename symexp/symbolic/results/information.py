@@ -74,7 +74,9 @@ def fisher(figure: Figure, mean: Expecter) -> Claim | None:
     for first in symbols:
         for second in symbols:
             bend = partial(partial(mean.logarithm, first, in_range), second, in_range)
-            entries[first, second] = entries.get((second, first)) or textbook(_in_one_piece(mean(-bend)), context)
+            entries[first, second] = entries.get((second, first)) or textbook(
+                _in_one_piece(mean(-bend), context), context
+            )
     matrix = n.Vector(tuple(n.Vector(tuple(entries[first, second] for second in symbols)) for first in symbols))
     score = n.Derivative(build.log(figure.definition.lhs), define.usual_whole(family) or family.theta)
     square = build.call("outer", score, score) if symbols[1:] else n.Pow(score, build.TWO)
@@ -86,20 +88,23 @@ def _mean(family: Family, body: Node) -> Node:
     return define.model_expectation(family, family.modelled, family.conditioned, body)
 
 
-def _in_one_piece(expr: Expr) -> Expr:
+def _in_one_piece(expr: Expr, context: Context) -> Expr:
     expanded = opaquely(sp.expand_mul, expr)
-    return plain_brackets(min(factored(expanded), expanded, key=lambda x: sp.count_ops(x) + 2 * x.is_Add))
+    return plain_brackets(min(factored(expanded), expanded, key=lambda x: sp.count_ops(x) + 2 * x.is_Add), context)
 
 
 def written(expr: Expr, context: Context) -> Node:
     euler = {sp.EulerGamma: -sp.polygamma(0, 1, evaluate=False)}
-    return _with_beta(textbook(_gathered(canonical(expr, context.symmetric).xreplace(euler)), context))
+    return _with_beta(textbook(_gathered(canonical(expr, context.symmetric).xreplace(euler), context), context))
 
 
-def _gathered(expr: Expr) -> Expr:
+def _gathered(expr: Expr, context: Context) -> Expr:
     """Each logarithm or special function once, with c log a - c log b as c log(a/b)."""
     expr = _sums_joined(tidied(expr)).replace(
-        sp.Sum, lambda body, *limits: total(_gathered(body) if body.has(sp.log) else plain_brackets(body), limits)
+        sp.Sum,
+        lambda body, *limits: total(
+            _gathered(body, context) if body.has(sp.log) else plain_brackets(body, context), limits
+        ),
     )
     special = (sp.log, sp.loggamma, sp.polygamma, LogDet)
     groups: dict[Expr, Expr] = {}
@@ -113,8 +118,8 @@ def _gathered(expr: Expr) -> Expr:
             if not _leads_with_minus(groups[above]):
                 groups[sp.log(above.args[0] / below.args[0], evaluate=False)] = groups.pop(above)
                 del groups[below]
-    return _by_denominator(plain_brackets(rest) if rest.has(sp.Sum) else rest) + sp.Add(
-        *(_times(scale, function) for function, scale in groups.items())
+    return _by_denominator(plain_brackets(rest, context) if rest.has(sp.Sum) else rest) + sp.Add(
+        *(plain_brackets(_times(scale, function), context) for function, scale in groups.items())
     )
 
 
@@ -125,7 +130,7 @@ def _leads_with_minus(scale: Expr) -> bool:
 
 
 def _times(scale: Expr, function: Expr) -> Expr:
-    return plain_brackets(sp.Mul(-1, -scale, function) if _leads_with_minus(scale) else scale * function)
+    return sp.Mul(-1, -scale, function) if _leads_with_minus(scale) else scale * function
 
 
 def _spread(expr: Expr, special: tuple[type, ...]) -> Expr:

@@ -49,7 +49,6 @@ class Writer:
     def __init__(self, totals: Totals) -> None:
         self.totals, self.context, self.family = totals, totals.context, totals.context.family
         self.hidden = [self.context.symbols[variable.name] for variable in self.family.hidden]
-        self._recorded = [self.context.symbols[variable.name] for variable in self.family.recorded]
         self.row = n.Name(self.family.notation.row)
         self.named: dict[Expr, Named] = {}  # By their bodies, in standard indices.
         self._axes: tuple[n.Binder, ...] = ()  # Of the equation that is being written.
@@ -87,7 +86,7 @@ class Writer:
     # In SymPy
 
     def _over_data(self, value: Expr, in_means: bool) -> Expr:
-        value, count = self._opened(value).replace(lambda part: part.is_Add, _merged), self.totals.count
+        value, count = self._opened(value).replace(lambda part: part.is_Add, self._merged), self.totals.count
         in_means = in_means and value.has(count) and not any(self._is_count(x.args[0]) for x in value.atoms(OverData))
         # An estimate is the same formula in the means, with n = 1. A plain symbol for n stays under a root.
         value = value.xreplace({count: 1}) if in_means else value
@@ -117,10 +116,20 @@ class Writer:
         return self._plainly(expr.xreplace(sums))
 
     def _plainly(self, expr: Expr) -> Expr:
-        expr = plain_brackets(expr, self._recorded)
+        expr = plain_brackets(expr, self.context)
         return expr.replace(
             sp.Sum, lambda body, *limits: body.as_coeff_Mul()[0] * sp.Sum(body.as_coeff_Mul()[1], *limits)
         )
+
+    def _merged(self, whole: Expr) -> Expr:
+        """Sums over the data that are added, each times a number, are one sum. Beside a sum of shares, n is one too."""
+        shares = [self._symbol(part) for part in self.named.values() if part.name.startswith(TILDE)]
+        spelled = whole.xreplace({self.totals.count: OverData(1)}) if whole.has(*shares) else whole
+        pairs = [term.as_coeff_Mul() for term in sp.Add.make_args(spelled)]
+        if len(pairs) < 2 or not all(isinstance(x, OverData) for _, x in pairs):
+            return whole
+        scale, body = opaquely(sp.factor_terms, sp.Add(*(scale * x.args[0] for scale, x in pairs))).as_coeff_Mul()
+        return scale * OverData(body)
 
     def _is_count(self, body: Expr) -> bool:
         """Whether it counts the data that have some label, or their shares in it, or some step along a chain."""
@@ -317,17 +326,6 @@ def _names_values(indicators: Expr) -> bool:
 def _slot(indicator: Node, variables: dict[str, Variable]) -> n.Slot:
     subject, value = sorted(indicator.args, key=lambda side: side.free.isdisjoint(variables))
     return n.Slot(min(subject.free & variables.keys()), value, subject.args[1:])
-
-
-def _merged(whole: Expr) -> Expr:
-    """Sums over the data that are added, each times a number, are one sum."""
-    pairs = [term.as_independent(OverData, as_Add=False) for term in whole.args]
-    plain = [(scale, x) for scale, x in pairs if isinstance(x, OverData)]
-    if len(plain) < 2 or not all(scale.is_Number for scale, _ in plain):
-        return whole
-    body = opaquely(sp.factor_terms, sp.Add(*(scale * x.args[0] for scale, x in plain)))
-    scale, body = body.as_coeff_Mul()
-    return whole - sp.Add(*(scale * x for scale, x in plain)) + scale * OverData(body)
 
 
 def in_design_matrix(node: Node, family: Family) -> Node:

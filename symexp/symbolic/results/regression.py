@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -97,20 +98,20 @@ def _response(family: Family, formula: Node, predictor: Node, eta_name: str, mu_
         density = density.xreplace({first: eta - linear + first})
     if density.has(*coefficients):
         raise OutOfReach("The coefficients do not act through one predictor.")
-    expect = Expecter(density, context)
-    mean = _plainly(expect(y))
+    expect, plainly = Expecter(density, context), partial(_plainly, context=context)
+    mean = plainly(expect(y))
     if mean.has(*(context.symbols[binder.name] for binder in family.usual)):
         raise OutOfReach("The mean changes with more than the predictor.")
-    variance, slope = _plainly(expect(y**2) - mean**2), _plainly(mean.diff(eta))
+    variance, slope = plainly(expect(y**2) - mean**2), plainly(mean.diff(eta))
     link = solve([(mean, mu)], [eta]).get(eta)
 
     def in_mean(expr: Expr) -> Node:
         scale, inner = mean.as_independent(eta, as_Add=False)
         ways = [expr.xreplace({inner: mu / scale}), *([] if link is None else [expr.xreplace({eta: link})])]
-        return textbook(min(map(_plainly, ways), key=lambda x: (x.has(eta), sp.count_ops(x))), context)
+        return textbook(min(map(plainly, ways), key=lambda x: (x.has(eta), sp.count_ops(x))), context)
 
-    pull = _plainly(slope / variance)
-    pull = pull if (spelled := _plainly(_spelled_out(pull))).has(eta) else spelled
+    pull = plainly(slope / variance)
+    pull = pull if (spelled := plainly(_spelled_out(pull))).has(eta) else spelled
     return Response(
         textbook(mean, context), link and textbook(link, context), *map(in_mean, (variance, pull * slope, pull))
     )
@@ -120,9 +121,9 @@ def _spelled_out(expr: Expr) -> Expr:
     return expr.replace(sigmoid, lambda x: sigmoid(x).spelled_out())
 
 
-def _plainly(expr: Expr) -> Expr:
+def _plainly(expr: Expr, context: Context) -> Expr:
     hidden = {part: sp.Dummy() for part in expr.atoms(Phi, sigmoid)}
-    plain = plain_brackets(factored(opaquely(sp.expand_mul, expr.xreplace(hidden))))
+    plain = plain_brackets(factored(opaquely(sp.expand_mul, expr.xreplace(hidden))), context)
     return plain.xreplace({symbol: part for part, symbol in hidden.items()})
 
 
