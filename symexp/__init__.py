@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from symexp.errors import NotExponentialFamily, SymexpError
 
 if TYPE_CHECKING:
-    from symexp.api import check, exercise, grade, load, sheet
+    from symexp.api import check, exercise, grade, load, sheet, table
     from symexp.model import Model
 
-__all__ = ["Model", "NotExponentialFamily", "SymexpError", "check", "exercise", "grade", "load", "sheet"]
+__all__ = ["Model", "NotExponentialFamily", "SymexpError", "check", "exercise", "grade", "load", "sheet", "table"]
 
 
 def __getattr__(name: str) -> Any:

@@ -8,10 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symexp.errors import SymexpError
+from symexp.errors import SymexpError, require_known
 from symexp.family import catalog
 from symexp.family.formulas import located
 from symexp.model import Model, RowNames
+from symexp.render.document import PAPERS
 from symexp.symbolic.rows import choose_rows
 from symexp.tasks.loading import Source, model_keys, with_settings
 from symexp.tasks.sheet import Options, Sheet, require_sound
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from symexp.tasks.exercise import Exercise
     from symexp.tasks.grade.assignment import Assignment
     from symexp.tasks.grade.gradebook import Gradebook
+    from symexp.tasks.table import Table
 
 Notation = Mapping[str, Any] | Source | None
 
@@ -65,6 +67,14 @@ def sheet(
     return Sheet(
         columns, checks, Options(steps, title, course, paper.lower(), portrait, graphs, (*blanks, *blank_rows))
     )
+
+
+def table(*models: Model | Source, paper: str = "a4", notation: Notation = None) -> "Table":
+    """The verified reference table, one line a family. With no model it has the standard families."""
+    from symexp.tasks.table import Table
+
+    require_known("paper size", paper.lower(), PAPERS)
+    return Table.of([_as_model(model, notation)._figure for model in models or catalog.STANDARD], paper.lower())
 
 
 def check(

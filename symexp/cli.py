@@ -45,6 +45,11 @@ def _parser() -> argparse.ArgumentParser:
     sheet.add_argument("--fragment", action="store_true", help=r"write a .tex file to \input into notes or slides")
     sheet.add_argument("--blank", action="append", default=[], metavar="ROW", help="leave a row, or 'steps', empty")
 
+    table = command("table", "write the reference table, one line a family", "*")
+    table.add_argument("-o", "--output", metavar="FILE", default="output/table.pdf", help="as for sheet")
+    table.add_argument("--engine", choices=["typst", "latex"], default="typst", help="what makes the PDF")
+    table.add_argument("--paper", type=str.lower, choices=["a4", "letter"], default="a4")
+
     derive = command("derive", "print a model's results", "?", json=True)
     derive.add_argument("--rows", help=rows)
     derive.add_argument("--steps", action="store_true", help="add the derivations")

@@ -169,6 +169,8 @@ class _Printer:
 
     def subscripted(self, node: Node, lower: str) -> str:
         match node:
+            case n.Name(text) if text.rpartition("~")[2].rstrip("'") == self.notation.lone:
+                return name_latex(text.replace("_1", ""), indices=lower)
             case n.Name(text) if text in self.notation.squares:
                 return name_latex(root_name(text), indices=lower) + "^{2}"
             case n.Name(text):

@@ -47,6 +47,7 @@ class Notation:
     normaliser: str = "A"
     expectation: str = "E"
     row: str = "i"  # The index of a datum. It is ours to pick, so that it clashes with nothing.
+    lone: str = ""  # The model's only parameter, if it is one that was numbered. It is printed with no number.
     squares: frozenset[str] = frozenset()  # The model's names that are printed as squares, as sigma2 is.
 
     @property
@@ -73,7 +74,7 @@ class Notation:
 def read_notation(table: Any) -> Notation:
     if not isinstance(table, Mapping):
         raise SymexpError('notation must be a table, such as { parameter = "eta" }.')
-    keys = [field.name for field in fields(Notation) if field.name not in ("row", "squares")]
+    keys = [field.name for field in fields(Notation) if field.name not in ("row", "lone", "squares")]
     settings: dict[str, Any] = {}
     for key, value in table.items():
         require_known("notation key", key, keys)

@@ -30,10 +30,10 @@ def standard_form(figure: Figure) -> Iterator[Part]:
         concluded(rewriting) if rewriting.steps else [Note((figure.definition.lhs, " is proportional to ", given, "."))]
     )
     for parameter in family.parameters:
-        yield _whole_if_possible(parameter, density.natural[parameter.name], family)
+        yield whole_if_possible(parameter, density.natural[parameter.name], family)
 
 
-def _whole_if_possible(parameter: Parameter, entry: Node, family: Family) -> Claim:
+def whole_if_possible(parameter: Parameter, entry: Node, family: Family) -> Claim:
     """θ = Σ⁻¹μ, sooner than its entries."""
     for count in (2, 1) if parameter.condition is None else ():
         leading, last = parameter.indices[:-count], parameter.indices[-count:]
@@ -45,7 +45,7 @@ def _whole_if_possible(parameter: Parameter, entry: Node, family: Family) -> Cla
 def definition(figure: Figure) -> Iterator[Part]:
     family = figure.family
     if (density := family.density) and density.is_beside_statistics:  # Loading has checked that the two agree.
-        maps = (_whole_if_possible(p, density.natural[p.name], family).relation for p in family.parameters)
+        maps = (whole_if_possible(p, density.natural[p.name], family).relation for p in family.parameters)
         yield aside(*[part for node in (*(density.laws or [density.formula]), *maps) for part in ("; ", node)][1:])
     yield Claim(figure.definition)
     if family.hidden:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +68,9 @@ def prepare(keys: Mapping[str, Any]) -> Figure:
         if laws := sizes.family.density.laws:
             check_ancestry(sizes, laws)
         sizes = in_standard_form(sizes)
+    family = sizes.family
+    if [parameter.name for parameter in family.parameters] == [lone := f"{family.theta.text}_1"]:
+        sizes = replace(sizes, family=replace(family, notation=replace(family.notation, lone=lone)))
     figure = Figure(Bench(sizes, trials=4, unequal=True))
     if not sizes.family.is_finite:
         figure.closed_form(sizes.family.conditioned)

@@ -10,6 +10,12 @@ from typing import Any
 from symexp.errors import SymexpError, did_you_mean
 
 FIGURE_1 = ("plain", "conditional", "hidden", "conditional-hidden")
+STANDARD = (  # The families of the reference table.
+    *("bernoulli", "binomial", "categorical", "multinomial", "poisson", "zero-truncated-poisson", "geometric"),
+    *("negative-binomial", "logarithmic-series", "zeta", "gaussian-known-variance", "gaussian", "log-normal"),
+    *("laplace-known-centre", "exponential", "gamma", "chi-squared", "inverse-gamma", "inverse-gaussian", "rayleigh"),
+    *("weibull-known-shape", "pareto", "beta", "dirichlet", "von-mises", "multivariate-gaussian"),
+)
 ALIASES = {
     "gmm": "gaussian-mixture",
     "hmm": "hidden-markov-model",

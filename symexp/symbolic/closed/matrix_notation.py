@@ -117,7 +117,8 @@ class MatrixNotation:
                     return None
                 scale, part = self._unscaled(part)
                 scalars.append(scale)
-                found.append(part if name else n.Transpose(part))
+                is_identity = getattr(part, "function", "") == "eye" and found and after
+                found += [] if is_identity else [part if name else n.Transpose(part)]
                 if not after:
                     break
                 name = after[0]

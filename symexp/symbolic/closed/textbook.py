@@ -97,9 +97,7 @@ def plain_brackets(expr: Expr, context: Context) -> Expr:
 
     def is_backwards(bracket: Expr) -> bool:
         if not bracket.has(*data):
-            return context.sign(bracket) < 0 or (
-                not context.sign(bracket) and bracket.as_coeff_Add()[0] == -1 and len(bracket.args) == 2
-            )
+            return context.sign(bracket) < 0
         terms = [term for term in bracket.args if term.has(*data)]
         return min(
             terms, key=lambda term: (term.has(*usual), size_of(term.as_coeff_Mul()[1]))

@@ -7,6 +7,7 @@ the filled-in sums there are any at all that make the step's gradient 0.
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import sympy as sp
@@ -56,14 +57,14 @@ def _by_cases(logarithm: Expr, totals: Totals) -> Expr:
     """A binary variable that picks between parameters, as in zμ₁ + (1 - z)μ₀, picks between whole terms."""
     for variable in (variable for variable in totals.context.family.variables if variable.domain == build.BINARY):
         z = totals.context.symbols[variable.name]
-        picking = sp.Add(*(x for x in sp.Add.make_args(logarithm) if x.count(z) > 1 and x.has(*totals.usual)))
-        on, off = (
-            picking.xreplace({z: value}).replace(sp.log, partial(log_of, context=totals.context))
-            for value in (sp.S.One, sp.S.Zero)
-        )
-        logarithm += (
-            sp.Add(*(z * x for x in sp.Add.make_args(on)), *((1 - z) * x for x in sp.Add.make_args(off))) - picking
-        )
+        terms = (term for term in sp.Add.make_args(logarithm) if term.has(z) and term.has(*totals.usual))
+        picking = [
+            x for x in terms if x.count(z) > 1 or any(y.has(z) and y.has(*totals.usual) for y in x.atoms(sp.log))
+        ]
+        for term, (value, share) in product(picking, [(sp.S.One, z), (sp.S.Zero, 1 - z)]):
+            case = term.xreplace({z: value}).replace(sp.log, partial(log_of, context=totals.context))
+            logarithm += sp.Add(*(share * x for x in sp.Add.make_args(case) if x.has(*totals.usual)))
+        logarithm -= sp.Add(*picking)
     return logarithm
 
 

@@ -19,7 +19,7 @@ from symexp.symbolic.closed.context import Context, Expr, Limit
 from symexp.symbolic.closed.eliminate import eliminate, picked_out
 from symexp.symbolic.closed.splitting import Term, log_of, split
 from symexp.symbolic.closed.sums import canonical, entries_of, fresh, partial, total
-from symexp.symbolic.closed.textbook import simplest
+from symexp.symbolic.closed.textbook import simplest, tidied
 from symexp.symbolic.usual.collecting import merged
 
 
@@ -41,7 +41,37 @@ class Expecter:
             # Each matrix gets a trace of its own, in which it may cancel.
             scales = sp.Add.make_args(term.coefficient) if len(limits) == 2 else [term.coefficient]
             result += sp.Add(*(total((scale * self._mean(term)).xreplace(bound), limits) for scale in scales))
-        return self._on_simplices(result)
+        return self._on_simplices(picked_out(result, self.context))
+
+    def cumulant(self, entry: Expr, limits: Sequence[Limit], order: int) -> Expr:
+        """The mean or the variance of a variable's entry, which has these indices."""
+        if all(self._is_label(variable) for variable in self.modelled):
+            return self(entry) if order == 1 else self(entry**2) - self(entry) ** 2
+        centre = self._centred(entry) - entry if order == 1 else 0
+        return centre + self._by_tilting(entry, limits, order)
+
+    def power(self, entry: Expr, limits: Sequence[Limit], order: int) -> tuple[Expr, list[Expr]]:
+        """The mean of a power of a positive number or entry, and what must be positive for it to be finite."""
+        powers = sp.IndexedBase("#power", real=True)
+        own = powers[tuple(limit[0] for limit in limits)] if limits else sp.S(order)
+        body, bound = fresh(sp.Sum(own * sp.log(entry), *limits)) if limits else (own * sp.log(entry), [])
+        found = eliminate(self.logarithm + total(body, bound), self.modelled, self.context)
+        if found.left or found.needs is None or limits[1:]:
+            raise OutOfReach("This mean has no closed form.")
+
+        def with_one_raised(body: Expr, *ends: Expr) -> Expr:
+            """Only this entry has a power, so only its term of a sum is changed."""
+            plain, raised = (
+                body.xreplace(dict.fromkeys(entries_of(powers, body), x)) for x in (sp.S.Zero, sp.S(order))
+            )
+            return sp.Sum(plain, *ends) + (raised - plain).xreplace({ends[0][0]: limits[0][0]})
+
+        logarithm = canonical(found.log.replace(sp.Sum, with_one_raised) if limits else found.log, ())
+        hidden = {part: sp.Dummy(positive=True) for part in logarithm.atoms(sp.Sum, sp.Indexed)}
+        gammas = tidied(logarithm.xreplace(hidden)).replace(sp.loggamma, lambda argument: sp.log(sp.gamma(argument)))
+        value = sp.expand_func(sp.Mul(*map(sp.exp, sp.Add.make_args(sp.expand_mul(gammas)))))
+        needs = [x.positive for x in found.needs if not limits and self.context.sign(x.positive) <= 0]
+        return simplest(sp.powsimp(value)).xreplace({symbol: part for part, symbol in hidden.items()}), needs
 
     def _is_label(self, variable: Variable) -> bool:
         subscripts = sp.Tuple(*(index for entry in self.density.atoms(sp.Indexed) for index in entry.indices))
@@ -98,15 +128,18 @@ class Expecter:
         body, bound = fresh(sp.Sum(tilt * feature, *limits)) if limits else (tilt * feature, [])
         exponent = picked_out(self._centred(self.logarithm), self.context) + total(body, bound)
         found = eliminate(exponent, self.modelled, self.context)
-        if found.left:
+        # Where the sum converges only up to s = 0, the tail is heavy and the mean may be infinite.
+        if found.left or any(need.positive.xreplace({tilt: sp.S.Zero}) == 0 for need in found.needs or ()):
             raise OutOfReach("This mean has no closed form.")
         slope = found.log
         for _ in range(order):
             slope = partial(slope, tilt, lambda *_: sp.S.One)
+        if slope.has(sp.Derivative, sp.Subs):
+            raise OutOfReach("This mean has no closed form.")
         slope = slope.xreplace(dict.fromkeys(entries_of(base, slope), sp.S.Zero))
         slope = slope.replace(InverseEntry, inverse_entry).replace(LogDet, log_det)
         slope = slope.replace(sp.Sum, lambda body, *limits: total(body, limits))
-        if slope.has(sp.nan, sp.zoo, sp.Derivative, sp.Subs) or any(x.has(sp.exp) for x in slope.atoms(sp.Sum)):
+        if slope.has(sp.nan, sp.zoo) or any(x.has(sp.exp) for x in slope.atoms(sp.Sum)):
             raise OutOfReach("This mean has no closed form.")
         return simplest(self._on_simplices(canonical(slope, self.context.symmetric)))
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial, reduce
 from typing import NamedTuple
 
 import sympy as sp
 
 from symexp.errors import OutOfReach
 from symexp.family import definitions as define
-from symexp.family.family import Family, Parameter, Variable
+from symexp.family.family import Parameter, Variable
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.domains import array_of, element_of, sizes_of, unit_of
+from symexp.language.domains import array_of, element_of, unit_of
 from symexp.language.from_sympy import ROWS
 from symexp.language.nodes import Node
 from symexp.symbolic.closed.context import Context, Expr
@@ -20,6 +21,7 @@ from symexp.symbolic.closed.splitting import split
 from symexp.symbolic.closed.sums import canonical, entries_of, free_letter, in_own_letters, opaquely, total
 from symexp.symbolic.closed.textbook import plain_brackets, textbook
 from symexp.symbolic.derivation import Claim
+from symexp.symbolic.results.design import in_design_matrix, is_over_data
 from symexp.symbolic.usual.maximising import Totals
 from symexp.symbolic.usual.slopes import Typical
 
@@ -51,6 +53,7 @@ class Writer:
         self.hidden = [self.context.symbols[variable.name] for variable in self.family.hidden]
         self.row = n.Name(self.family.notation.row)
         self.named: dict[Expr, Named] = {}  # By their bodies, in standard indices.
+        self._inner: set[Expr] = set()  # The bodies of the sums that stand inside others.
         self._axes: tuple[n.Binder, ...] = ()  # Of the equation that is being written.
 
     def equation(
@@ -87,7 +90,12 @@ class Writer:
 
     def _over_data(self, value: Expr, in_means: bool) -> Expr:
         value, count = self._opened(value).replace(lambda part: part.is_Add, self._merged), self.totals.count
-        in_means = in_means and value.has(count) and not any(self._is_count(x.args[0]) for x in value.atoms(OverData))
+        are_bare = all(x.args[0] in self.totals.variables for x in value.atoms(OverData))
+        in_means = (
+            in_means
+            and (value.has(count) or are_bare)
+            and not any(self._is_count(x.args[0]) for x in value.atoms(OverData))
+        )
         # An estimate is the same formula in the means, with n = 1. A plain symbol for n stays under a root.
         value = value.xreplace({count: 1}) if in_means else value
 
@@ -100,9 +108,10 @@ class Writer:
             if self._is_count(body := in_own_letters(body, self.context)):
                 return self._name(body, ["N", "M", "C"], by_row=False)
             whole = sp.Sum(body, (sp.Symbol(self.row.text, integer=True), 1, ROWS))
-            return (self._name(body, ["s", "u", "q"], False) if is_inner else whole) / (
-                sp.Symbol(count.name) if in_means else 1
-            )
+            if is_inner or self._key(body) in self._inner:  # What has a name for one equation keeps it in the next.
+                self._inner.add(self._key(body))
+                whole = self._name(body, ["s", "u", "q", "c"], by_row=False)
+            return whole / sp.Symbol(count.name) if in_means else whole
 
         return value.xreplace({x: written(x.args[0]) for x in _outermost(value)})
 
@@ -111,9 +120,13 @@ class Writer:
         found = {x for symbol in self.totals.bodies for x in entries_of(symbol, expr)}
         sums = {}
         for symbol in found:
-            scale, body = self._plainly(self.totals.body(symbol)).as_coeff_Mul()
+            scale, body = self._apart_from_constants(self._plainly(self.totals.body(symbol)))
             sums[symbol] = scale * OverData(self._opened(self._filled_in(body)))
         return self._plainly(expr.xreplace(sums))
+
+    def _apart_from_constants(self, expr: Expr) -> tuple[Expr, Expr]:
+        scale = sp.Mul(*(x for x in sp.Mul.make_args(expr) if x.free_symbols <= self.context.values.keys()))
+        return scale, expr / scale
 
     def _plainly(self, expr: Expr) -> Expr:
         expr = plain_brackets(expr, self.context)
@@ -122,14 +135,21 @@ class Writer:
         )
 
     def _merged(self, whole: Expr) -> Expr:
-        """Sums over the data that are added, each times a number, are one sum. Beside a sum of shares, n is one too."""
+        """Sums over the data that are added, each times a constant, are one sum. Beside a sum of shares, n is one too."""
         shares = [self._symbol(part) for part in self.named.values() if part.name.startswith(TILDE)]
         spelled = whole.xreplace({self.totals.count: OverData(1)}) if whole.has(*shares) else whole
-        pairs = [term.as_coeff_Mul() for term in sp.Add.make_args(spelled)]
+        pairs = [self._apart_from_constants(term) for term in sp.Add.make_args(spelled)]
         if len(pairs) < 2 or not all(isinstance(x, OverData) for _, x in pairs):
             return whole
         scale, body = opaquely(sp.factor_terms, sp.Add(*(scale * x.args[0] for scale, x in pairs))).as_coeff_Mul()
-        return scale * OverData(body)
+        body = self.totals.summed_out(body)
+        if all(isinstance(term, sp.log) for term in body.args) and body.is_Add:
+            body = min(body, sp.log(sp.expand_mul(sp.exp(body))), key=sp.count_ops)
+        return scale * (
+            OverData(body)
+            if body.has(*self.totals.variables, *shares, OverData) or body.has(sp.Indexed)
+            else self.totals.count * body
+        )
 
     def _is_count(self, body: Expr) -> bool:
         """Whether it counts the data that have some label, or their shares in it, or some step along a chain."""
@@ -180,9 +200,7 @@ class Writer:
 
     def _name(self, body: Expr, letters: Sequence[str], by_row: bool) -> Expr:
         """The entry of the array that has this body. Its axes are along the chain first, and then the values."""
-        ranges = self._ranges(body)
-        standard = {index: sp.Symbol(f"#{place}", integer=True) for place, index in enumerate(ranges)}
-        key = canonical(body.xreplace(standard), self.context.symmetric)
+        ranges, key = self._ranges(body), self._key(body)
         if key not in self.named:
             taken = {*self.context.symbols, *self.family.notation.letters, *(x.name for x in self.named.values())}
             name = next((x for x in letters if x not in taken), build.unused(letters[0], taken))
@@ -194,6 +212,10 @@ class Writer:
             self.named[key] = Named(name, tuple(binders), body.xreplace(own), by_row)
         symbol = self._symbol(self.named[key])
         return symbol[tuple(ranges)] if ranges else symbol
+
+    def _key(self, body: Expr) -> Expr:
+        standard = {index: sp.Symbol(f"#{place}", integer=True) for place, index in enumerate(self._ranges(body))}
+        return canonical(body.xreplace(standard), self.context.symmetric)
 
     def _ranges(self, body: Expr) -> dict[Expr, tuple[Node, str]]:
         """Each free index, with the range that its use allows and a letter that suits it."""
@@ -267,6 +289,15 @@ class Writer:
                     return n.Mul((n.Div(build.multiply(*scale), below).map(self._finished), self._finished(whole)))
                 case n.Mul(factors) if (weights := list(filter(is_weight, factors))) and factors[0] not in weights:
                     return self._finished(n.Mul((*weights, *(x for x in factors if x not in weights))))
+                case n.Sum((rows,), n.Mul(factors), None) if (
+                    is_over_data(part)
+                    and (tests := [x for x in factors if isinstance(x, n.Compare)])
+                    and len(tests) < len(factors)
+                ):
+                    rest = build.multiply(*(x for x in factors if x not in tests))
+                    return n.Sum(
+                        (rows,), self._finished(rest), self._finished(reduce(partial(n.Compare, "and"), tests))
+                    )
                 case n.Sum((first, _, *_), body, None) if isinstance(first.domain, n.Rows):
                     return n.Sum((first,), build.transform(n.Sum(part.binders[1:], body), meant))
             return None
@@ -307,10 +338,6 @@ class Writer:
         return replace(node, body=self._finished(whole)) if isinstance(node, n.Sum | n.Average) else None
 
 
-def is_over_data(node: Node) -> bool:
-    return isinstance(node, n.Sum) and isinstance(node.binders[0].domain, n.Rows)
-
-
 def _outermost(expr: Expr) -> list[Expr]:
     return [expr] if isinstance(expr, OverData) else [x for part in expr.args for x in _outermost(part)]
 
@@ -326,24 +353,3 @@ def _names_values(indicators: Expr) -> bool:
 def _slot(indicator: Node, variables: dict[str, Variable]) -> n.Slot:
     subject, value = sorted(indicator.args, key=lambda side: side.free.isdisjoint(variables))
     return n.Slot(min(subject.free & variables.keys()), value, subject.args[1:])
-
-
-def in_design_matrix(node: Node, family: Family) -> Node:
-    """Σ xᵢxᵢᵀ is XᵀX and Σ yᵢxᵢ is Xᵀy, where x is a vector that is conditioned on."""
-    inputs = {
-        v.name
-        for v in family.conditioned
-        if len(sizes_of(v.domain)) == 1 and family.spare(v.name.upper()) == v.name.upper() != v.name
-    }
-
-    def stacked(part: Node) -> Node | None:
-        if not (isinstance(part, n.Sum) and is_over_data(part)):
-            return None
-        match part.body:
-            case n.Call("outer", (n.Datum(x), n.Datum(other))) if x == other and x in inputs:
-                return n.Shorthand(n.Mul((n.Transpose(n.Name(x.upper())), n.Name(x.upper()))), part)
-            case n.Mul((n.Datum(y), n.Datum(x))) if x in inputs and not family.arrays.shapes[y]:
-                return n.Shorthand(n.Mul((n.Transpose(n.Name(x.upper())), n.Name(y))), part)
-        return None
-
-    return build.transform(node, stacked)

@@ -86,7 +86,9 @@ def _predictor(family: Family, formula: Node, names: list[str]) -> Node:
 
 
 def _response(family: Family, formula: Node, predictor: Node, eta_name: str, mu_name: str) -> Response:
-    context = Context(family.with_usual([n.Binder(eta_name, build.REAL), n.Binder(mu_name, build.REAL)]))
+    values = family.observed[0].domain.args or build.REAL.args
+    between = n.Interval(values[0], values[-1])  # Where the mean must lie, which settles the signs of its brackets.
+    context = Context(family.with_usual([n.Binder(eta_name, build.REAL), n.Binder(mu_name, between)]))
     eta, mu, y = (context.symbols[name] for name in (eta_name, mu_name, family.observed[0].name))
     coefficients = [context.symbols[name] for name in _coefficients(family)]
     density, linear = (

@@ -52,7 +52,7 @@ class Totals:
         return scale * sp.Add(*(x.coefficient * self._symbol(total(x.feature, x.limits)) for x in parts))
 
     def _symbol(self, body: Expr) -> Expr:
-        body = canonical(self._summed_out(picked_out(body, self.context)), self.context.symmetric)
+        body = canonical(self.summed_out(picked_out(body, self.context)), self.context.symmetric)
         if not body.has(*self.variables):
             return self.count * body
         indices = list(
@@ -68,13 +68,16 @@ class Totals:
             self.bodies[symbol] = function
         return symbol[tuple(indices)] if indices else symbol
 
-    def _summed_out(self, body: Expr) -> Expr:
+    def summed_out(self, body: Expr) -> Expr:
         """Counts add up to their total."""
         counts = {
             self.context.symbols[v.name]: v.domain
             for v in self.context.family.variables
             if isinstance(v.domain, n.Counts)
         }
+        for base, domain in counts.items():
+            entries = [base[place + 1] for place in range(int(self.context.number(self.context.convert(domain.size))))]
+            body = self.context.convert(domain.total) if body == sp.Add(*entries) else body
         for whole in body.atoms(sp.Sum):
             (index, low, high), *others = whole.limits
             for base, domain in counts.items():
@@ -206,7 +209,9 @@ class _Solver:
         if entries_of(symbol, equation) == [typical.entry]:
             unknown = sp.Dummy(**symbol.assumptions0)
             equation = equation.xreplace({typical.entry: unknown})
-            value = solve([(equation, sp.S.Zero)], [unknown]).get(unknown)
+            in_logarithm = sp.powsimp(opaquely(sp.expand_mul, equation * unknown))  # As suits a scale under a power.
+            solutions = (solve([(x, sp.S.Zero)], [unknown]).get(unknown) for x in (equation, in_logarithm))
+            value = next((x for x in solutions if x is not None and x != 0), None)
             yield from [value] if value is not None else roots(equation, unknown)
         elif typical.axes:
             yield from self._linear(typical, equation)

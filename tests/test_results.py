@@ -1,0 +1,170 @@
+"""The printed results, evaluated, against formulas from the books."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import symexp
+from symexp.family import catalog
+
+RANDOM = np.random.default_rng(3)
+X = RANDOM.normal(size=(12, 3))
+Y = X @ [1.0, -2, 0.5] + RANDOM.normal(size=12)
+COUNTS = RANDOM.poisson(3, 12)
+SIZES = RANDOM.gamma(2, size=12)
+LABELS = np.arange(12) % 2 + 1
+V = np.array([[1.3, 0.4], [0.4, 0.7]])
+WITH_ONES = np.c_[np.ones(12), X]
+LINE = np.linalg.lstsq(WITH_ONES, Y, rcond=None)[0]
+CLASS_MEANS = np.array([X[LABELS == k].mean(0) for k in (1, 2)])
+ESTIMATES = [
+    ({"laws": "x ~ Geometric(p)"}, {"x": COUNTS}, {"p": 1 / (1 + COUNTS.mean())}),
+    ({"laws": "x ~ Normal(m, sd=s)"}, {"x": Y}, {"m": Y.mean(), "s": Y.std()}),
+    ({"laws": "x ~ Weibull(k, s)", "constants": {"k": 3}}, {"x": SIZES}, {"s": np.mean(SIZES**3) ** (1 / 3)}),
+    ({"laws": "x ~ Normal(m, m^2)", "parameters": {"m": "positive"}}, {"x": [1, 2, 3, 6]}, {"m": (59**0.5 - 3) / 2}),
+    ({"laws": "x ~ Poisson(r)", "parameters": {"r": "(0, 2)"}}, {"x": [3, 4]}, {"r": 2}),
+    (
+        {"laws": "y ~ Normal(a + w @ x, v)", "conditioned": {"x": "real^3"}},
+        {"x": X, "y": Y},
+        {"a": LINE[0], "w": LINE[1:], "v": np.mean((Y - WITH_ONES @ LINE) ** 2)},
+    ),
+    (
+        {
+            "laws": "c ~ Categorical(p); x ~ Normal(m[c], S)",
+            "constants": {"K": 2, "D": 3},
+            "parameters": {"m": "real^(K,D)", "S": "posdef(D)"},
+        },
+        {"c": LABELS, "x": X},
+        {"p": [0.5, 0.5], "m": CLASS_MEANS, "S": np.cov((X - CLASS_MEANS[LABELS - 1]).T, bias=True)},
+    ),
+]
+
+
+def check(found, wanted):
+    assert found.keys() == wanted.keys()
+    for name, value in wanted.items():
+        assert found[name] == pytest.approx(np.array(value), 1e-9), name
+
+
+@pytest.mark.parametrize(("keys", "data", "wanted"), ESTIMATES, ids=[keys["laws"] for keys, _, _ in ESTIMATES])
+def test_estimates(keys, data, wanted):
+    check(symexp.Model(**keys).row("estimate").at(data=data), wanted)
+
+
+def test_two_roots_in_the_domain_give_no_estimate():
+    assert not symexp.Model(laws="x ~ Normal(m, m^2)", parameters={"m": "real"}).row("estimate").results
+
+
+def test_an_estimate_is_as_short_as_a_books():
+    assert symexp.load("x ~ Exponential(r)").row("estimate").results["r"].latex == r"\hat{r} = \frac{1}{\bar{x}}"
+    assert r"(X^{\top} X)^{-1} X^{\top} y" in symexp.load("linear-regression").row("estimate").results["beta"].latex
+
+
+def test_em_for_a_mixture():
+    start = {"pi": [0.3, 0.7], "mu": [[0.0, 1], [1, -1]], "Sigma": [V, 2 * V]}
+    x = X[:, :2]
+    shares = np.array([p * stats.multivariate_normal(m, s).pdf(x) for p, m, s in zip(*start.values(), strict=True)])
+    shares /= shares.sum(0)
+    wanted = {
+        "pi": shares.mean(1),
+        "mu": [np.average(x, 0, r) for r in shares],
+        "Sigma": [np.cov(x.T, aweights=r, bias=True) for r in shares],
+    }
+    check(symexp.load("multivariate-gaussian-mixture", {"K": 2, "D": 2}).row("em").at(start, {"x": x}), wanted)
+
+
+@pytest.mark.parametrize("name", ["hmm", "gaussian-hidden-markov-model", "factor-model", "zero-inflated-poisson"])
+def test_em_gains_at_every_step(name):
+    """The chains are too long to enumerate."""
+    model, random = symexp.load(name, {"S": 30} if name == "hmm" or "markov" in name else {}), np.random.default_rng(0)
+    truth, point = ({b.name: model._sizes.draw(b, (), random).data[()] for b in model._family.usual} for _ in range(2))
+    data, row, values = model.sample(truth, 40), model.row("em"), []
+    for _ in range(4):
+        values.append(model.log_probability(point, data).sum())
+        point = row.at(point, data)
+    assert np.all(np.diff(values) > 0)
+    assert "Unchecked" not in str(row)
+
+
+def test_a_chain_has_its_recursions():
+    assert any(cell.startswith(r"\alpha_{tk} = ") for cell in symexp.load("hmm").row("em").latex)
+
+
+def test_scoring_with_a_link_that_is_not_canonical():
+    start, y = np.array([0.1, 0.3, -0.2, 0.1]), (Y > 0) * 1
+    eta = WITH_ONES @ start
+    mu, slope = stats.norm.cdf(eta), stats.norm.pdf(eta)
+    pull = slope / (mu * (1 - mu))
+    new = start + np.linalg.solve(WITH_ONES.T * (slope * pull) @ WITH_ONES, WITH_ONES.T @ (pull * (y - mu)))
+    found = symexp.load("probit-regression").row("scoring").at({"b": start[0], "w": start[1:]}, {"x": X, "y": y})
+    check(found, {"b": new[0], "w": new[1:]})
+
+
+def test_scoring_for_a_model_given_by_its_statistics_reaches_the_fit():
+    model, data = symexp.load("poisson-regression", {"D": 3}), {"x": X, "y": COUNTS}
+    row, point = model.row("scoring"), {"b": 1.0, "w": np.zeros(3)}
+    for _ in range(8):
+        point = row.at(point, data)
+    assert point["w"] == pytest.approx(model.fit(data).parameters["w"], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("law", "point", "known"),
+    [
+        ("Gamma(a, b)", {"a": 2.5, "b": 2}, stats.gamma(2.5, scale=0.5)),
+        ("Beta(a, b)", {"a": 2.5, "b": 2}, stats.beta(2.5, 2)),
+        ("Rayleigh(s)", {"s": 2}, stats.rayleigh(scale=2)),
+        ("Dirichlet(a)", {"a": [2, 3, 1.5]}, stats.dirichlet([2, 3, 1.5])),
+        ("Wishart(6, V)", {"V": V}, stats.wishart(6, V)),
+    ],
+)
+def test_entropy(law, point, known):
+    assert symexp.load(f"x ~ {law}").row("entropy").at(point)["entropy"] == pytest.approx(known.entropy())
+
+
+def test_kl_and_fisher():
+    model = symexp.Model(laws="x ~ Normal(m, S)", parameters={"m": "real^2", "S": "posdef(2)"})
+    found = model.row("kl").at({"m": [1, 0], "S": V}, other={"m": [0, 0], "S": np.eye(2)})
+    assert found["kl"] == pytest.approx((np.trace(V) + 1 - 2 - np.log(np.linalg.det(V))) / 2)
+    information = symexp.load("x ~ Gamma(a, b)").row("fisher").at({"a": 3, "b": 2})
+    check(information, {"fisher": [[special.polygamma(1, 3), -0.5], [-0.5, 0.75]]})
+
+
+@pytest.mark.parametrize(
+    ("law", "prior"),
+    [
+        ("Binomial(5, p)", "Beta"),
+        ("Categorical(p)", "Dirichlet"),
+        ("Pareto(2, a)", "Gamma"),
+        ("Normal(m, 2)", "Normal"),
+        ("Normal(0, v)", "InverseGamma"),
+        ("Wishart(6, V)", "InverseWishart"),
+    ],
+)
+def test_the_conjugate_prior_is_named(law, prior):
+    assert f"prior is {prior}:" in str(symexp.load(f"x ~ {law}").row("conjugate"))
+
+
+def test_at_says_what_it_lacks():
+    model = symexp.load("x ~ Poisson(r)")
+    with pytest.raises(symexp.SymexpError, match="needs data"):
+        model.row("estimate").at()
+    with pytest.raises(symexp.SymexpError, match="needs a value of r, in `other`"):
+        model.row("kl").at({"r": 1})
+
+
+def test_the_table_has_every_standard_family_checked_on_two_pages(tmp_path):
+    table = symexp.table()
+    table.save(tmp_path / "table.pdf")
+    assert table.ok and len(table.verifications) == len(catalog.STANDARD) >= 25
+    assert b"/Count 2" in (tmp_path / "table.pdf").read_bytes()
+
+
+def test_a_mean_that_can_be_infinite_has_its_condition():
+    text = str(symexp.table("zeta", "pareto"))
+    assert "s > 2" in text and "α > 1" in text
+
+
+def test_the_table_refuses_what_has_no_line():
+    with pytest.raises(symexp.SymexpError, match="full families of one variable"):
+        symexp.table("rbm")
