@@ -30,7 +30,7 @@ def test_a_model_from_flags(cli):
 
 def test_derive_prints_unicode_or_latex(cli):
     assert "p_θ(x) = h(x) exp(θᵀ T(x) − A(θ))" in cli("derive", "plain")[1]
-    assert cli("derive", "poisson", "--rows", "log_partition", "--latex")[1].endswith("A(\\theta) = e^{\\theta_{1}}\n")
+    assert cli("derive", "poisson", "--rows", "log_partition", "--latex")[1].endswith("A(\\theta) = e^{\\theta}\n")
 
 
 def test_verify_is_repeatable_and_the_seed_matters(cli):

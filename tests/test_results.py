@@ -16,7 +16,7 @@ LABELS = np.arange(12) % 2 + 1
 V = np.array([[1.3, 0.4], [0.4, 0.7]])
 WITH_ONES = np.c_[np.ones(12), X]
 LINE = np.linalg.lstsq(WITH_ONES, Y, rcond=None)[0]
-CLASS_MEANS = np.array([X[LABELS == k].mean(0) for k in (1, 2)])
+CLASS_MEANS = np.array([X[k == LABELS].mean(0) for k in (1, 2)])
 ESTIMATES = [
     ({"laws": "x ~ Geometric(p)"}, {"x": COUNTS}, {"p": 1 / (1 + COUNTS.mean())}),
     ({"laws": "x ~ Normal(m, sd=s)"}, {"x": Y}, {"m": Y.mean(), "s": Y.std()}),

@@ -23,7 +23,7 @@ def posterior(engine: Engine, theta: Any, rows: Rows) -> dict[str, Any]:
 @np.errstate(all="ignore")
 def marginals(engine: Engine, theta: Any, rows: Rows, of: Variables, held: Variables) -> dict[str, Any]:
     """By row, given the held variables: the probability of each value, or the mean where the values have no end."""
-    family, probes = engine.family, {}
+    probes = {}
     for variable in of:
         indices = [
             n.Binder(f"#{axis}", n.Range(build.ONE, size)) for axis, size in enumerate(sizes_of(variable.domain))

@@ -30,6 +30,11 @@ def _second(family: Family) -> tuple[n.Binder, dict[str, Node]]:
     return n.Binder(name, n.ParameterSpace()), {family.theta.text: n.Name(name)}
 
 
+def _names_its_statistics(family: Family) -> bool:
+    """Then its natural parameters are the user's own, and have results too."""
+    return family.density is None or family.density.is_beside_statistics
+
+
 def _hat(entry: Node) -> Node:
     """A parameter's entry, shown as an estimate."""
     name = entry.array if isinstance(entry, n.Index) else entry
@@ -92,6 +97,8 @@ def _solved_condition(figure: Figure) -> Iterator[Claim]:
     """Each parameter from the data side's moments, or else its condition with the model side in closed form."""
     family = figure.family
 
+    is_free = _names_its_statistics(family) and not (family.density and family.density.walls)
+
     def data_side(body: Node) -> Node:
         return mnemonic(family, body).after.lhs
 
@@ -105,14 +112,14 @@ def _solved_condition(figure: Figure) -> Iterator[Claim]:
             relation = n.Relation(
                 define.data_expectation(family.conditioned, closed.node), data_side(parameter.statistic)
             )
-        is_result = parameter in figure.inverse and closed.condition is None
+        is_result = parameter in figure.inverse and closed.condition is None and is_free
         yield Claim(relation, True, parameter.indices, closed.condition, name=parameter.name * is_result)
 
 
 def _needs_no_more(family: Family, found: estimating.Estimates) -> bool:
     """Whether the usual parameters all have formulas, and nobody has asked about natural ones."""
     is_whole = family.density is not None and len(found.equations) == len(family.usual)
-    return is_whole and (family.is_curved or not (family.density and family.density.is_beside_statistics))
+    return is_whole and (family.is_curved or not _names_its_statistics(family))
 
 
 def estimate(figure: Figure) -> Iterator[Part]:
@@ -235,7 +242,7 @@ def kl(figure: Figure) -> Iterator[Part]:
 def conjugate(figure: Figure) -> Iterator[Part]:
     family = figure.family
     yield from (named := conjugacy.named_prior(figure))
-    if family.hidden or family.conditioned or (named and not family.density.is_beside_statistics):
+    if family.hidden or family.conditioned or (named and not _names_its_statistics(family)):
         return
     pseudo = n.Name(family.spare("tau", "chi", "xi"))
     weight = n.Name(family.spare("nu", "kappa", "omega"))

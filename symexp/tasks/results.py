@@ -77,23 +77,16 @@ def _require_inputs(claim: Claim, evaluator: Evaluator, scope: Scope, rows: Rows
     formula = claim.relation.rhs
     if rows is None and formula.has(n.Datum, n.DataExpectation):
         raise SymexpError(f"The formula for {claim.name} needs data.")
-    estimated = {x.text.removeprefix(HAT) for x in formula.walk() if isinstance(x, n.Name) and x.text.startswith(HAT)}
-    known = {
-        *scope,
-        *evaluator.constants,
-        *estimated,
-        evaluator.family.notation.count,
-        *(i.name for i in claim.indices if "'" not in i.name),
-    }
-    known |= set(evaluator.layout.blocks) if evaluator.theta in scope else set()
-    known |= (
-        {evaluator.theta, *(name for name in formula.free if name.startswith(ALL_USUAL))}
-        if evaluator.family.usual and evaluator.usual[0] in scope
-        else set()
+    family, known = (
+        evaluator.family,
+        {*scope, *evaluator.constants, *(x.name for x in claim.indices if "'" not in x.name)},
     )
-    if missing := sorted(formula.free - known):
-        where = "other" if missing[0].endswith("'") else "parameters"
-        raise SymexpError(f"The formula for {claim.name} needs a value of {missing[0].rstrip(chr(39))}, in `{where}`.")
+    known |= {name.removeprefix(HAT) for name in evaluator.constants} | {family.notation.count}
+    if len(scope) > 1:  # Then there are parameters, which a formula may take in any form.
+        known |= {evaluator.theta, *evaluator.layout.blocks, *(x for x in formula.free if x.startswith(ALL_USUAL))}
+    if missing := min(formula.free - known, default=""):
+        name, where = missing.rstrip("'"), "other" if missing.endswith("'") else "parameters"
+        raise SymexpError(f"The formula for {claim.name} needs a value of {name}, in `{where}`.")
 
 
 def _data(rows: Rows | None) -> Data:

@@ -28,7 +28,10 @@ HEADINGS = {
     "mean": ("Mean", 10),
     "variance": ("Variance", 15),
 }
-KEY = "Each density is h exp(θᵀT − A). An array has the mean and variance of one entry. A dash marks what symexp has no short closed form for."
+KEY = (
+    "Each density is h exp(θᵀT − A). An array has the mean and variance of one entry. "
+    "A dash marks what symexp has no short closed form for."
+)
 
 
 @dataclass(frozen=True, repr=False)

@@ -76,9 +76,10 @@ def eliminate(exponent: Expr, variables: Variables, context: Context, honestly: 
     return _left_as_sums(*best, context)
 
 
-def _cost(mass: Mass, left: Variables) -> tuple[int, int, bool]:
-    """The integrals that are left, then the variables, then whether it needs a function that few readers know."""
-    return sum(not is_finite(variable.domain) for variable in left), len(left), mass.log.has(sp.hyper)
+def _cost(mass: Mass, left: Variables) -> tuple[int, ...]:
+    """The integrals that are left, the variables, the real arrays, and whether it needs a function that few know."""
+    arrays = sum(isinstance(variable.domain, n.Array) and not is_finite(variable.domain) for variable in left)
+    return sum(not is_finite(variable.domain) for variable in left), len(left), arrays, mass.log.has(sp.hyper)
 
 
 def _attempts(

@@ -161,9 +161,9 @@ class MatrixNotation:
 
 def _over_a_number(factor: Node, indices: Set[str]) -> tuple[Node, ...]:
     """ab/c as 1/c times a times b, where only a and b have indices."""
-    if isinstance(factor, n.Div) and isinstance(factor.numerator, n.Mul) and factor.free & indices:
-        if not factor.denominator.free & indices:
-            return n.Div(build.ONE, factor.denominator), *factor.numerator.factors
+    match factor:
+        case n.Div(n.Mul(factors), below) if factor.free & indices and not below.free & indices:
+            return n.Div(build.ONE, below), *factors
     return (factor,)
 
 

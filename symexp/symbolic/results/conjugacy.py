@@ -22,7 +22,7 @@ from symexp.symbolic.closed.sums import entries_of
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.parts import Note, Part
-from symexp.symbolic.results.naming import Writer
+from symexp.symbolic.results.writing import Writer
 from symexp.symbolic.usual.collecting import merged
 from symexp.symbolic.usual.inverting import solved_entries
 from symexp.symbolic.usual.maximising import Totals
@@ -86,7 +86,7 @@ def _update(figure: Figure, form: Form, sizes: dict[str, Node]) -> Iterator[Part
     for binder, entry, value in solved_entries(equations, posterior, context):
         typical = Typical.of(binder, context)
         value = value.xreplace(dict(zip(entry.args[1:], typical.indices, strict=True)))
-        left, right, axes = writer.equation(typical, value, n.Name(binder.name), hats=False)
+        left, right, axes = writer.equation(typical, value, n.Name(binder.name), is_estimate=False)
         updates.append(Claim(n.Relation(left, right, ":="), indices=axes))
     _test(figure, density(prior), density(posterior), updates, prior)
 
@@ -95,7 +95,7 @@ def _update(figure: Figure, form: Form, sizes: dict[str, Node]) -> Iterator[Part
 
     yield Note((f"The conjugate prior is {form.law}: ", law(prior), "."))
     yield Note(("Given the data, ", law(posterior), ", with:"))
-    yield from (*writer.definitions([claim.relation for claim in updates]), *updates)
+    yield from (*writer.names.definitions([claim.relation for claim in updates]), *updates)
 
 
 def _features(density: Node, context: Context) -> Features:

@@ -24,7 +24,8 @@ from symexp.symbolic.closed.moments import is_readable
 from symexp.symbolic.closed.splitting import log_of
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
-from symexp.symbolic.results.naming import HAT, Writer, hat
+from symexp.symbolic.results.naming import HAT, hat
+from symexp.symbolic.results.writing import Writer
 from symexp.symbolic.usual.maximising import Solved, Totals, maximiser
 from symexp.symbolic.usual.slopes import log_density
 
@@ -50,7 +51,7 @@ def estimates(figure: Figure) -> Estimates:
                     claims[claim.name] = claim
     places = {binder.name: place for place, binder in enumerate(family.usual)}
     equations = sorted(claims.values(), key=lambda x: len(places) if _hats(x.relation.rhs) else places[x.name])
-    return Estimates(list(writer.definitions([claim.relation for claim in equations])), equations)
+    return Estimates(list(writer.names.definitions([claim.relation for claim in equations])), equations)
 
 
 def _by_cases(logarithm: Expr, totals: Totals) -> Expr:

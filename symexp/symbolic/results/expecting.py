@@ -32,6 +32,8 @@ class Expecter:
         self._known: dict[Expr, Expr] = {}
 
     def __call__(self, expr: Expr) -> Expr:
+        if expr.has(sp.Derivative, sp.Subs):
+            raise OutOfReach("SymPy has no formula for a derivative in this.")
         if all(self._is_label(variable) for variable in self.modelled):
             return self._enumerated(expr)
         result = sp.S.Zero
@@ -150,7 +152,7 @@ class Expecter:
         }
 
         def is_whole(part: Expr) -> bool:
-            entry = part.function if isinstance(part, sp.Sum) else None
-            return getattr(entry, "base", None) in shares and list(entry.indices[-1:]) == part.variables
+            entry = part.function if isinstance(part, sp.Sum) else sp.S.One
+            return entry.is_Indexed and entry.base in shares and list(entry.indices[-1:]) == part.variables
 
         return expr.replace(is_whole, lambda _: sp.S.One)

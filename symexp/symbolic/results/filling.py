@@ -72,7 +72,7 @@ def _gaussian(figure: Figure, hidden: Variable) -> Iterator[Part]:
         return
     slope = typical.slope(log_density(family.density.formula, context))
     column, sizes = sp.Symbol(family.spare("l", "m"), integer=True), sizes_of(hidden.domain)
-    wider = typical._replace(ends=typical.ends | {column: end for end in typical.ends.values()})
+    wider = typical._replace(ends=typical.ends | dict(zip([column], typical.ends.values(), strict=False)))
     bend = -wider.slope(slope, symbol[column]) if sizes else -partial(slope, symbol, in_range)
     if bend.has(symbol):
         return

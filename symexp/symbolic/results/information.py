@@ -114,10 +114,10 @@ def _gathered(expr: Expr, context: Context) -> Expr:
     rest = sp.S(groups.pop(sp.S.One, 0))
     groups = {function: simplest(scale) for function, scale in groups.items()}
     for above, below in permutations([x for x in groups if isinstance(x, sp.log)], 2):
-        if above in groups and below in groups and sp.expand_mul(groups[above] + groups[below]) == 0:
-            if not _leads_with_minus(groups[above]):
-                groups[sp.log(above.args[0] / below.args[0], evaluate=False)] = groups.pop(above)
-                del groups[below]
+        are_opposed = above in groups and below in groups and sp.expand_mul(groups[above] + groups[below]) == 0
+        if are_opposed and not _leads_with_minus(groups[above]):
+            groups[sp.log(above.args[0] / below.args[0], evaluate=False)] = groups.pop(above)
+            del groups[below]
     return _by_denominator(plain_brackets(rest, context) if rest.has(sp.Sum) else rest) + sp.Add(
         *(plain_brackets(_times(scale, function), context) for function, scale in groups.items())
     )

@@ -110,10 +110,8 @@ class Sheet(Shown):
         return [d.words(column.family.title, tone="strong"), blocks.declaration(column.family), *graph]
 
     def _footer(self) -> Iterator[d.Block]:
-        if "condition" in self.columns[0].cells:
-            filled = (
-                any(column.mnemonic.ill_formed for column in self.columns) and "condition" not in self.options.blank
-            )
+        if "condition" in self.columns[0].cells and "condition" not in self.options.blank:  # It would be the answer.
+            filled = any(column.mnemonic.ill_formed for column in self.columns)
             marking = " The marked expectations are the ones filled in." if filled else ""
             yield d.words(f"The mnemonic. {MNEMONIC}{marking}", tone="filled")
         key = ["In the graphs, what is hidden is unshaded, and what is conditioned on is square."] * self.options.graphs
