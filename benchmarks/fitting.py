@@ -64,7 +64,7 @@ def measure() -> Iterator[Comparison]:
     yield _beside_peer(problems.gaussian_mixture(25_000))
     yield _beside_peer(problems.full_mixture(3_000, 3, 3, seed=21))
     yield _beside_peer(problems.full_mixture(30_000, 5, 3, seed=22))
-    yield _beside_peer(problems.full_mixture(200_000, 4, 6, seed=23))
+    yield _beside_peer(problems.full_mixture(80_000, 4, 6, seed=23))
     yield _beside_peer(problems.hidden_markov(300, 12, 2, 4, seed=24))
     yield _beside_peer(problems.hidden_markov(120, 60, 3, 6, seed=25))
     yield _beside_peer(problems.hidden_markov(1, 2_000, 2, 4, seed=26))

@@ -1,6 +1,6 @@
 """Sheets, start-up and display.
 
-Whole processes are compared by CPU time, children included, as the cheapest of five runs (of two, over the catalogue).
+Whole processes are compared by CPU time, children included, as the cheapest of five runs (fewer over the catalogue).
 Display is the wall time of all that IPython asks an object for, each on a model that the process has not seen.
 """
 
@@ -44,6 +44,10 @@ def _processes(folder: Path) -> Iterator[Comparison]:
         yield Comparison(f"`symexp sheet {model}`", sheet(model), "A SymPy and PyLaTeX script", script, 1 / 1.5)
     slowest, model = max((sheet(model, repeats=2), model) for model in catalog.names())
     yield Comparison(f"The slowest catalogue sheet, `{model}`", slowest, "Figure 1", figure.cpu, 2)
+    fullest, model = max((sheet(model, "--rows", "all", "--steps", repeats=1), model) for model in catalog.names())
+    yield Comparison(f"The slowest with `--rows all --steps`, `{model}`", fullest, "Figure 1", figure.cpu, 4)
+    table = process([SYMEXP, "table", "-o", "t.pdf"], 2, folder).cpu
+    yield Comparison("`symexp table`", table, "Figure 1", figure.cpu, 6)
     yield Comparison("A sheet of 40 columns", sheet(*catalog.FIGURE_1 * 10, repeats=2), "Of 4", figure.cpu, 14)
     sympy = process([sys.executable, "-c", "import sympy"], 5).cpu
     for word in ("--help", "models"):

@@ -200,6 +200,8 @@ class Arrays:
                 for holder, axis in (open_slots.pop(), places.pop(0)):
                     holder[axis] = index
             open_slots += places
+        if len(open_slots) != len(indices):
+            raise OutOfReach("A whole array has no plain counterpart in SymPy.")
         for (holder, axis), index in zip(open_slots, indices, strict=True):
             holder[axis] = index
         entries = (self.entry(factor, tuple(own)) for factor, own in zip(factors, slots, strict=True))

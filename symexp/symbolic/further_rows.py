@@ -134,8 +134,8 @@ def estimate(figure: Figure) -> Iterator[Part]:
         yield from _solved_condition(figure)
     if family.is_curved or not family.hidden:
         yield from reach(family)
-    is_solved = 0 < len(figure.inverse) == len(family.parameters) or 0 < len(found.equations) == len(family.usual)
-    if is_solved and not (family.hidden or family.is_curved):
+    is_full = not (family.hidden or family.is_curved)
+    if is_full and (0 < len(found.equations) == len(family.usual) or 0 < len(figure.inverse) == len(family.parameters)):
         return
     slope = figure.stationarity.steps[0].result
     yield Claim(n.Relation(slope, figure.stationarity.result))

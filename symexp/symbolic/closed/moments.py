@@ -14,7 +14,7 @@ from symexp.family.family import Parameter, Variables
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
-from symexp.language.sympy_nodes import LogDet
+from symexp.language.sympy_nodes import LogDet, Table
 from symexp.limits import SOLVED_NODES
 from symexp.symbolic.closed.context import Expr
 from symexp.symbolic.closed.forms import ClosedForms
@@ -61,7 +61,9 @@ class Moments:
 
     def _derive_means(self, held: Variables) -> Iterator[Mean]:
         form = self.forms.log_partition(held)
-        if form.left or size_of(form.expr) * len(self.family.parameters) > SOLVED_NODES:
+        # The derivative of a matrix that holds another's inverse is many times its size.
+        growth = 20 if any(matrix.args[0].has(Table) for matrix in form.expr.atoms(Table)) else 1
+        if form.left or growth * size_of(form.expr) * len(self.family.parameters) > SOLVED_NODES:
             return
         for parameter in self.family.parameters:
             if (slope := self.forms.slope(form.expr, parameter)) is not None:

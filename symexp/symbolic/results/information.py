@@ -17,7 +17,7 @@ from symexp.language.sympy_nodes import LogDet
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.moments import is_readable
 from symexp.symbolic.closed.splitting import log_of
-from symexp.symbolic.closed.sums import canonical, factored, in_range, opaquely, partial, total
+from symexp.symbolic.closed.sums import canonical, factored, in_range, opaquely, partial, size_of, total
 from symexp.symbolic.closed.textbook import plain_brackets, simplest, textbook, tidied
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
@@ -94,6 +94,8 @@ def _in_one_piece(expr: Expr, context: Context) -> Expr:
 
 
 def written(expr: Expr, context: Context) -> Node:
+    if size_of(expr) > 5 * LONGEST:
+        raise OutOfReach("It is too long to tidy.")
     euler = {sp.EulerGamma: -sp.polygamma(0, 1, evaluate=False)}
     return _with_beta(textbook(_gathered(canonical(expr, context.symmetric).xreplace(euler), context), context))
 
