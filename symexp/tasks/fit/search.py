@@ -12,7 +12,7 @@ from symexp import limits
 from symexp.errors import OutOfReach, SymexpError
 from symexp.inference.engine import Engine
 from symexp.inference.rows import Rows
-from symexp.language.domains import is_continuous
+from symexp.language.domains import is_continuous, is_finite, sizes_of
 from symexp.tasks.fit import methods
 from symexp.tasks.fit.diagnosis import exploded, running_off, spreads
 from symexp.tasks.fit.edges import along_edges
@@ -85,7 +85,8 @@ class Search:
     def run(self, method: str, limit: int) -> Found:
         hidden = bool(self.engine.family.hidden)
         is_large = self.size > FEW_PARAMETERS or self.part.work * self.restarts > limits.RESTART_CELLS
-        if hidden and is_large and method == "newton" and (found := self._by_em(limit)):
+        has_chain = any(sizes_of(v.domain) and is_finite(v.domain) for v in self.engine.family.hidden)
+        if hidden and (is_large or has_chain) and method == "newton" and (found := self._by_em(limit)):
             return found
         guess = self._first_guess(self.part, self.some)
         too_many = self.size > most_for_newton(self.engine)
@@ -131,11 +132,13 @@ class Search:
         if some is not self.rows:
             em = EM(engine, step, self.rows, self.tick)
             point = em.at(point.filled_in)
-        point, settled = em.climbed(point.chosen([np.argmax(point.value)]), limit, 1e-12 * sites)
+        by_em_alone = self.size > limits.NEWTON_PARAMETERS or self.whole.work > limits.INFORMATION_CELLS
+        enough = (1e-12 if by_em_alone or sites == 1 else 1e-7) * sites  # Along a chain, EM's last digits come slowly.
+        point, settled = em.climbed(point.chosen([np.argmax(point.value)]), limit, enough)
         if not np.isfinite(point.value[0]):  # Every start has collapsed, which the other search knows how to tell.
             return None
         first, last = (self._coordinates(step, x) for x in (starts.chosen([np.argmax(starts.value)]), point))
-        if self.size > limits.NEWTON_PARAMETERS or self.whole.work > limits.INFORMATION_CELLS:
+        if by_em_alone:
             self.record(state := self.whole(last, 1))
             is_level = (abs(state.gradient) <= 1e-3 * (1 + abs(state.model_side))).all()
             return Found(self.whole, state, bool(settled[0] and is_level), state, notes=[NO_ERRORS + "."])
