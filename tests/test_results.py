@@ -160,6 +160,12 @@ def test_the_table_has_every_standard_family_checked_on_two_pages(tmp_path):
     assert b"/Count 2" in (tmp_path / "table.pdf").read_bytes()
 
 
+def test_the_table_as_tex_is_in_ascii_and_in_a_courses_letters(tmp_path):
+    symexp.table("gaussian", notation={"parameter": "eta"}).save(tmp_path / "table.tex")
+    text = (tmp_path / "table.tex").read_text(encoding="ascii")
+    assert r"\eta" in text and r"\theta" not in text
+
+
 def test_a_mean_that_can_be_infinite_has_its_condition():
     text = str(symexp.table("zeta", "pareto"))
     assert "s > 2" in text and "α > 1" in text

@@ -8,6 +8,7 @@ from pathlib import Path
 from symexp.family.family import Family
 from symexp.files import write_files
 from symexp.language.latex import condition_latex, latex
+from symexp.language.names import name_latex
 from symexp.render import document as d
 from symexp.render.breaking import width
 from symexp.render.formats import Shown, ending_of, render
@@ -17,21 +18,17 @@ from symexp.symbolic.results.reference import line
 from symexp.tasks.sheet import require_sound
 from symexp.tasks.verify import Verification, check_claim
 
-# Each column's heading, and its share of the width.
-HEADINGS = {
-    "density": ("Density", 15),
-    "natural": ("Natural θ", 9.5),
-    "inverse": ("Inverse", 12.5),
-    "base": ("h", 7.5),
-    "statistic": ("T", 9),
-    "log_partition": ("A(θ)", 17),
-    "mean": ("Mean", 10),
-    "variance": ("Variance", 15),
+SHARES = {  # Of the width.
+    "density": 16.5,
+    "natural": 9.5,
+    "inverse": 12.5,
+    "base": 7.5,
+    "statistic": 9.5,
+    "log_partition": 17.5,
+    "mean": 10.5,
+    "variance": 15,
 }
-KEY = (
-    "Each density is h exp(θᵀT − A). An array has the mean and variance of one entry. "
-    "A dash marks what symexp has no short closed form for."
-)
+KEY = "An array has the mean and variance of one entry. A dash marks what symexp has no short closed form for."
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,13 +69,18 @@ class Table(Shown):
         write_files({Path(path): render(self.document(), ending_of(Path(path)), engine)})
 
     def document(self) -> d.Document:
-        header = [[d.words(text, tone="strong")] for text in ("Family", *(text for text, _ in HEADINGS.values()))]
+        notation = self._families[0].notation
+        letters = (notation.parameter, notation.base, notation.statistic, notation.log_partition)
+        theta, h, t, a = map(name_latex, letters)
+        headings: d.Text = ("Family", "Density", d.Math(theta), "Inverse", *map(d.Math, (h, t, a)), "Mean", "Variance")
+        header = [[d.words(heading, tone="strong")] for heading in headings]
         rows = [
-            [_name(family), *(_cell(cells[column], family, _needs_names(column, family)) for column in HEADINGS)]
+            [_name(family), *(_cell(cells[column], family, _needs_names(column, family)) for column in SHARES)]
             for family, cells in zip(self._families, self._lines, strict=True)
         ]
-        table = d.Table(header, rows, [10.5, *(share for _, share in HEADINGS.values())], size=d.SMALLEST_TYPE, air=0.3)
-        footer = d.words(f"{KEY} {self.summary}", tone="quiet")
+        table = d.Table(header, rows, [10.5, *SHARES.values()], size=d.SMALLEST_TYPE, air=0.3)
+        form = d.Math(rf"{h}\, \exp({theta}^{{\top}} {t} - {a})")
+        footer = d.words("Each density is ", form, f". {KEY} {self.summary}", tone="quiet")
         return d.Document("Exponential families", [table, footer], paper=self.paper, landscape=True)
 
 
@@ -97,5 +99,5 @@ def _cell(claims: list[Claim], family: Family, with_names: bool) -> list[d.Block
         return [d.words("—", tone="quiet")]
     texts = [latex(claim.relation if with_names else claim.relation.rhs, family.notation) for claim in claims]
     conditions = dict.fromkeys(condition_latex(x.condition, family.notation) for x in claims if x.condition)
-    lines = texts if with_names and width(" ".join(texts)) > 13 else [r",\quad ".join(texts)]
+    lines = texts if with_names and width(" ".join(texts)) > 8.5 else [r",\quad ".join(texts)]
     return [*map(d.Formula, lines), *(d.words("for ", d.Math(text), tone="quiet") for text in conditions)]
