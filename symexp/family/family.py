@@ -180,6 +180,18 @@ class Family:
     def is_curved(self) -> bool:
         return self.density is not None and self.density.curved
 
+    @property
+    def finite_walls(self) -> list[Wall]:
+        """The ends of declared ranges that an optimum can lie on."""
+        return [wall for wall in (self.density.walls if self.density else ()) if build.INFINITY not in wall.end.walk()]
+
+    @cached_property
+    def label_counts(self) -> set[Node]:
+        """The sizes that count a variable's values, as K does for z in 1..K."""
+        return {
+            part.high for variable in self.variables for part in variable.domain.walk() if isinstance(part, n.Range)
+        }
+
     @cached_property
     def arrays(self) -> Arrays:
         """A parameter's index that does not run from 1 has its whole domain for a size, which fits no other."""

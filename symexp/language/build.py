@@ -100,6 +100,11 @@ def transform(node: Node, change: Callable[[Node], Node | None]) -> Node:
     return node.map(lambda child: transform(child, change)) if changed is None else changed
 
 
+def as_printed(node: Node) -> Node:
+    """With each defined symbol as itself, and not as what it is worth."""
+    return transform(node, lambda part: part.head if isinstance(part, n.Shorthand) else None)
+
+
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:
     """Replace free names, and rename any bound name that would capture a replacement."""
     values = {name: value for name, value in values.items() if name in node.free}

@@ -232,7 +232,7 @@ class _Printer:
 
     @staticmethod
     def fits_in_exponent(node: Node) -> bool:
-        parts = list(build.transform(node, lambda part: part.head if isinstance(part, n.Shorthand) else None).walk())
+        parts = list(build.as_printed(node).walk())
         tall = n.Sum | n.Product | n.Div | n.Call | n.Slot | n.LogPartition
         return len(parts) <= 12 and not any(isinstance(part, tall) for part in parts) and "e" not in node.free
 

@@ -45,8 +45,7 @@ def random_instance(sizes: Sizes, seed: int, trials: int = 8, optimum: Optimum |
 
 
 def _wall_of(family: Family, trial: int) -> Wall:
-    walls = [wall for wall in (family.density.walls if family.density else ()) if build.INFINITY not in wall.end.walk()]
-    if not walls:
+    if not (walls := family.finite_walls):
         raise OutOfReach("No declared range has an end that the optimum could lie on.")
     return walls[trial % len(walls)]
 

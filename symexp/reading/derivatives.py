@@ -267,7 +267,7 @@ def _in_own_parameter(cursor: Cursor, body: Node, target: Node) -> Node | None:
     own, by = cursor.glossary.own_parameter, n.Name("#by")
     if own is None or len(cursor.glossary.natural) < 2:
         return None
-    head = build.transform(target, lambda part: part.head if isinstance(part, n.Shorthand) else None)
+    head = build.as_printed(target)
     symbol, places = (head.array, head.indices) if isinstance(head, n.Index) else (head, ())
     letter, _, number = symbol.text.partition("_") if isinstance(symbol, n.Name) else ("", "", "")
     if letter != own.letter or number not in "123456":

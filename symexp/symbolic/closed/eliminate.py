@@ -19,7 +19,15 @@ from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.mass import Mass, Need
 from symexp.symbolic.closed.scalar import sum_out
 from symexp.symbolic.closed.splitting import log_of
-from symexp.symbolic.closed.sums import contracted, entries_of, fresh, in_range, opaquely, size_of
+from symexp.symbolic.closed.sums import (
+    contracted,
+    entries_of,
+    fresh,
+    in_range,
+    opaquely,
+    size_of,
+    subscripts_in,
+)
 from symexp.symbolic.closed.tails import tail_needs
 
 LARGEST = 400  # Operations in a formula that is still worth reading.
@@ -87,7 +95,7 @@ def _attempts(
 ) -> Iterator[tuple[Mass, Variables]]:
     """Ways of going on, the likeliest first. It stops at one that leaves nothing, or that leaves no integral."""
 
-    subscripts = sp.Tuple(*(index for entry in mass.log.atoms(sp.Indexed) for index in entry.indices))
+    subscripts = subscripts_in(mass.log)
 
     def urgency(variable: Variable) -> tuple[bool, ...]:
         """What picks a mixture's component goes last, as its sum stays a sum and hides the rest."""

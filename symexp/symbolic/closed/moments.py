@@ -26,7 +26,7 @@ READABLE = 110  # The most nodes in a formula that is worth a place on a sheet.
 
 
 def is_readable(node: Node, most: int = READABLE) -> bool:
-    shown = build.transform(node, lambda part: part.head if isinstance(part, n.Shorthand) else None)
+    shown = build.as_printed(node)
     return sum(1 for _ in shown.walk()) <= most
 
 

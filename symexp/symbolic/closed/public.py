@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symexp.family.family import Family
-from symexp.language import nodes as n
-from symexp.language.build import transform
+from symexp.language.build import as_printed
 from symexp.language.functions import Phi, sigmoid
 from symexp.language.nodes import Node
 from symexp.language.sympy_nodes import Determinant, Indicator, InverseEntry, LogDet, SumOver, Table
@@ -85,4 +84,4 @@ def _matrix(entry: Expr, rows: Expr, columns: Expr) -> Expr:
 
 def spelled_out(node: Node, family: Family) -> Node:
     """Entry by entry, and with each defined symbol as itself, for SymPy's sake."""
-    return family.arrays.entry(transform(node, lambda part: part.head if isinstance(part, n.Shorthand) else None))
+    return family.arrays.entry(as_printed(node))

@@ -35,6 +35,16 @@ def entries_of(symbol: Expr, expr: Expr) -> list[Expr]:
     return sorted((part for part in expr.atoms(sp.Indexed) if part.base == symbol), key=sp.default_sort_key)
 
 
+def subscripts_in(expr: Expr) -> Expr:
+    return sp.Tuple(*(index for entry in expr.atoms(sp.Indexed) for index in entry.indices))
+
+
+def by_indicators(expr: Expr, x: Expr, values: n.Node, context: Context) -> Expr:
+    """A function of x as the sum over k of [x = k] times its value at k, which takes x out of a lookup."""
+    k = sp.Dummy("k", integer=True)
+    return sp.Sum(sp.KroneckerDelta(x, k) * expr.xreplace({x: k}), (k, *map(context.convert, values.args)))
+
+
 def fresh(expr: Expr) -> tuple[Expr, list[Limit]]:
     """A sum's body and limits, with new indices that nothing else can capture."""
     renamed = {limit[0]: sp.Dummy(limit[0].name, integer=True) for limit in expr.limits}

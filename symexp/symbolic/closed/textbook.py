@@ -24,7 +24,7 @@ def tidied(expr: Expr) -> Expr:
     if isinstance(expr, Table):
         return expr
     groups: dict[Expr, list[Expr]] = {}
-    for term in _spread(expr):
+    for term in terms_apart(expr, sp.log):
         logs = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log | sp.loggamma)]
         groups.setdefault(logs[0] if len(logs) == 1 else sp.S.One, []).append(
             term / logs[0] if len(logs) == 1 else term
@@ -73,12 +73,19 @@ def _squares_cancelled(expr: Expr) -> Expr:
     return min(opened, expr, key=sp.count_ops)
 
 
-def _spread(expr: Expr) -> list[Expr]:
-    """Its terms, with a bracket multiplied out only if it holds a logarithm."""
+def terms_apart(expr: Expr, *functions: type) -> list[Expr]:
+    """Its terms, with a bracket multiplied out only if it holds one of these functions."""
     if expr.is_Add:
-        return [term for part in expr.args for term in _spread(part)]
-    inner = next((part for part in expr.args if part.is_Add and part.has(sp.log)), None) if expr.is_Mul else None
-    return [expr] if inner is None else [term for part in inner.args for term in _spread(expr / inner * part)]
+        return [term for part in expr.args for term in terms_apart(part, *functions)]
+    inner = next((part for part in expr.args if part.is_Add and part.has(*functions)), None) if expr.is_Mul else None
+    if inner is None:
+        return [expr]
+    return [term for part in inner.args for term in terms_apart(expr / inner * part, *functions)]
+
+
+def in_one_piece(expr: Expr, context: Context) -> Expr:
+    """Factorised, unless that is clearly longer."""
+    return plain_brackets(min(factored(expr), expr, key=lambda x: sp.count_ops(x) + 2 * x.is_Add), context)
 
 
 def simplest(expr: Expr) -> Expr:

@@ -18,7 +18,7 @@ from symexp.language.nodes import Node
 from symexp.symbolic.closed.context import Context, Expr, Limit
 from symexp.symbolic.closed.eliminate import picked_out
 from symexp.symbolic.closed.splitting import log_of, split
-from symexp.symbolic.closed.sums import entries_of
+from symexp.symbolic.closed.sums import by_indicators, entries_of
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.parts import Note, Part
@@ -101,10 +101,9 @@ def _update(figure: Figure, form: Form, sizes: dict[str, Node]) -> Iterator[Part
 def _features(density: Node, context: Context) -> Features:
     logarithm, parameter = log_of(context.convert(density), context), context.symbols[context.family.usual[0].name]
     for variable in (v for v in context.family.variables if isinstance(v.domain, n.Range)):
-        x, k = context.symbols[variable.name], sp.Dummy("k", integer=True)
+        x = context.symbols[variable.name]
         if any(entry.has(x) for entry in entries_of(parameter, logarithm)):  # A lookup is a sum over indicators.
-            ends = map(context.convert, variable.domain.args)
-            logarithm = sp.Sum(sp.KroneckerDelta(x, k) * logarithm.xreplace({x: k}), (k, *ends))
+            logarithm = by_indicators(logarithm, x, variable.domain, context)
     terms = merged((term for term in split(logarithm, [parameter], context) if term.feature != 1), context)
     return {(term.feature, frozenset(term.limits)): picked_out(term.coefficient, context) for term in terms}
 

@@ -4,7 +4,6 @@ A formula is tested at a random optimum, where it must give the parameter back. 
 the filled-in sums there are any at all that make the step's gradient 0.
 """
 
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -13,7 +12,6 @@ from typing import NamedTuple
 import sympy as sp
 
 from symexp.errors import OutOfReach
-from symexp.family.family import Family, Wall
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import element_of, is_continuous
@@ -78,11 +76,11 @@ def _confirmed(solved: Solved, writer: Writer, bench: Bench) -> Claim | None:
     if len(roots) != 1:
         return None
     left, right, axes = roots[0]
-    for wall in _walls(family):
+    for wall in family.finite_walls:
         right = (
             build.call("min" if wall.is_upper else "max", right, wall.end) if wall.parameter == binder.name else right
         )
-    claim = Claim(n.Relation(left, right), True, axes, on_edge=any(_walls(family)), name=binder.name)
+    claim = Claim(n.Relation(left, right), True, axes, on_edge=bool(family.finite_walls), name=binder.name)
     benches = [bench, bench.edge] if claim.on_edge else [bench]
     is_true = is_readable(right, LONGEST) and not any(x.refutes(claim.relation, axes, at_optimum=True) for x in benches)
     # What cannot be tested is still shown, as unchecked, unless it rests on a guess about the ends.
@@ -93,10 +91,6 @@ def _is_outside(value: Node, axes: tuple[n.Binder, ...], binder: n.Binder, bench
     low, high = element_of(binder.domain).args
     inside = n.Mul((n.Compare(">", value, low), n.Compare("<", value, high)))
     return bench.confirms(n.Relation(build.add(inside, build.ONE), build.ONE), axes)
-
-
-def _walls(family: Family) -> Iterator[Wall]:
-    return (wall for wall in (family.density.walls if family.density else ()) if build.INFINITY not in wall.end.walk())
 
 
 def _hats(node: Node) -> set[str]:

@@ -18,7 +18,7 @@ from symexp.language.sympy_nodes import InverseEntry, LogDet, inverse_entry, log
 from symexp.symbolic.closed.context import Context, Expr, Limit
 from symexp.symbolic.closed.eliminate import eliminate, picked_out
 from symexp.symbolic.closed.splitting import Term, log_of, split
-from symexp.symbolic.closed.sums import canonical, entries_of, fresh, partial, total
+from symexp.symbolic.closed.sums import canonical, entries_of, fresh, partial, subscripts_in, total
 from symexp.symbolic.closed.textbook import simplest, tidied
 from symexp.symbolic.usual.collecting import merged
 
@@ -76,7 +76,7 @@ class Expecter:
         return simplest(sp.powsimp(value)).xreplace({symbol: part for part, symbol in hidden.items()}), needs
 
     def _is_label(self, variable: Variable) -> bool:
-        subscripts = sp.Tuple(*(index for entry in self.density.atoms(sp.Indexed) for index in entry.indices))
+        subscripts = subscripts_in(self.density)
         is_picking = isinstance(variable.domain, n.Range) and subscripts.has(self.context.symbols[variable.name])
         return is_picking or isinstance(variable.domain, n.Finite)
 

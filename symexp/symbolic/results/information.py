@@ -17,8 +17,8 @@ from symexp.language.sympy_nodes import LogDet
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.moments import is_readable
 from symexp.symbolic.closed.splitting import log_of
-from symexp.symbolic.closed.sums import canonical, factored, in_range, opaquely, partial, size_of, total
-from symexp.symbolic.closed.textbook import plain_brackets, simplest, textbook, tidied
+from symexp.symbolic.closed.sums import canonical, in_range, opaquely, partial, size_of, total
+from symexp.symbolic.closed.textbook import in_one_piece, plain_brackets, simplest, terms_apart, textbook, tidied
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.results.expecting import Expecter
@@ -75,7 +75,7 @@ def fisher(figure: Figure, mean: Expecter) -> Claim | None:
         for second in symbols:
             bend = partial(partial(mean.logarithm, first, in_range), second, in_range)
             entries[first, second] = entries.get((second, first)) or textbook(
-                _in_one_piece(mean(-bend), context), context
+                in_one_piece(opaquely(sp.expand_mul, mean(-bend)), context), context
             )
     matrix = n.Vector(tuple(n.Vector(tuple(entries[first, second] for second in symbols)) for first in symbols))
     score = n.Derivative(build.log(figure.definition.lhs), define.usual_whole(family) or family.theta)
@@ -86,11 +86,6 @@ def fisher(figure: Figure, mean: Expecter) -> Claim | None:
 
 def _mean(family: Family, body: Node) -> Node:
     return define.model_expectation(family, family.modelled, family.conditioned, body)
-
-
-def _in_one_piece(expr: Expr, context: Context) -> Expr:
-    expanded = opaquely(sp.expand_mul, expr)
-    return plain_brackets(min(factored(expanded), expanded, key=lambda x: sp.count_ops(x) + 2 * x.is_Add), context)
 
 
 def written(expr: Expr, context: Context) -> Node:
@@ -110,7 +105,7 @@ def _gathered(expr: Expr, context: Context) -> Expr:
     )
     special = (sp.log, sp.loggamma, sp.polygamma, LogDet)
     groups: dict[Expr, Expr] = {}
-    for term in sp.Add.make_args(opaquely(lambda x: _spread(x, special), expr)):
+    for term in sp.Add.make_args(opaquely(lambda x: sp.Add(*terms_apart(x, *special)), expr)):
         scale, function = term.as_independent(*special, as_Add=False)
         groups[function] = groups.get(function, 0) + scale
     rest = sp.S(groups.pop(sp.S.One, 0))
@@ -133,14 +128,6 @@ def _leads_with_minus(scale: Expr) -> bool:
 
 def _times(scale: Expr, function: Expr) -> Expr:
     return sp.Mul(-1, -scale, function) if _leads_with_minus(scale) else scale * function
-
-
-def _spread(expr: Expr, special: tuple[type, ...]) -> Expr:
-    """Multiplied out only as far as it takes to free the special functions."""
-    if expr.is_Add:
-        return sp.Add(*(_spread(term, special) for term in expr.args))
-    inner = next((x for x in expr.args if x.is_Add and x.has(*special)), None) if expr.is_Mul else None
-    return expr if inner is None else sp.Add(*(_spread(expr / inner * term, special) for term in inner.args))
 
 
 def _sums_joined(expr: Expr) -> Expr:

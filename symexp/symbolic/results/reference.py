@@ -15,7 +15,7 @@ from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.matrix_notation import MatrixNotation
 from symexp.symbolic.closed.moments import is_readable
 from symexp.symbolic.closed.sums import factored, opaquely
-from symexp.symbolic.closed.textbook import plain_brackets, textbook
+from symexp.symbolic.closed.textbook import in_one_piece, textbook
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.figure_rows import whole_if_possible
@@ -96,7 +96,7 @@ def _moment(figure: Figure, order: int) -> Iterator[Claim]:
 
 def _plainly(expr: Expr, context: Context) -> Expr:
     expr = factored(opaquely(sp.cancel, expr)) if not expr.has(sp.exp, sp.gamma, sp.Sum) else expr
-    return plain_brackets(min(factored(expr), expr, key=lambda x: sp.count_ops(x) + 2 * x.is_Add), context)
+    return in_one_piece(expr, context)
 
 
 def _is_positive(expr: Expr, context: Context) -> Node:

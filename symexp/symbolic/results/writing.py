@@ -11,7 +11,7 @@ from symexp.language.nodes import Node
 from symexp.symbolic.closed.context import Expr
 from symexp.symbolic.closed.matrix_notation import MatrixNotation
 from symexp.symbolic.closed.splitting import split
-from symexp.symbolic.closed.sums import entries_of, in_own_letters, opaquely, total
+from symexp.symbolic.closed.sums import by_indicators, entries_of, in_own_letters, opaquely, subscripts_in, total
 from symexp.symbolic.closed.textbook import plain_brackets
 from symexp.symbolic.results.naming import BAR, TILDE, Names, hat, is_indicator
 from symexp.symbolic.usual.maximising import Totals
@@ -46,9 +46,8 @@ class Writer:
     def _as_arrays(self, entry: Node, typical: Typical) -> tuple[Node, tuple[n.Binder, ...]]:
         """A vector or a matrix is written whole, but an index of a label stays."""
         notation, domain = MatrixNotation(self.names.with_shapes().family), typical.binder.domain
-        labels = {part.high for v in self.family.variables for part in v.domain.walk() if isinstance(part, n.Range)}
         for count in (2, 1) if unit_of(domain) == build.REAL or domain.has(n.PosDef, n.Sphere) else ():
-            last = [axis for axis in typical.axes[-count:] if axis.domain.args[1] not in labels]
+            last = [axis for axis in typical.axes[-count:] if axis.domain.args[1] not in self.family.label_counts]
             if len(last) == count and (whole := notation.over(entry, tuple(last))):
                 return whole, typical.axes[:-count]
         return entry, typical.axes
@@ -114,15 +113,13 @@ class Writer:
         """With each function of what is hidden made its mean under the posterior."""
         if not body.has(*self.hidden):
             return body
-        subscripts = sp.Tuple(*(index for entry in body.atoms(sp.Indexed) for index in entry.indices))
+        subscripts = subscripts_in(body)
         for variable in self.family.hidden:
             for entry in entries_of(self.context.symbols[variable.name], subscripts):
                 if entry.free_symbols <= body.free_symbols and isinstance(
                     values := element_of(variable.domain), n.Range
                 ):
-                    k = sp.Dummy("k", integer=True)
-                    ends = map(self.context.convert, values.args)
-                    return self._filled_in(sp.Sum(sp.KroneckerDelta(entry, k) * body.xreplace({entry: k}), (k, *ends)))
+                    return self._filled_in(by_indicators(body, entry, values, self.context))
         if isinstance(body, sp.Sum) and body.function.is_Mul and is_indicator(self._hidden_part(body.function)):
             return sp.Sum(self._filled_in(body.function), *body.limits)
         if is_indicator(labels := self._hidden_part(body)):

@@ -17,7 +17,7 @@ from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.mass import is_nothing
 from symexp.symbolic.closed.pieces import cuts, integer_runs, settled
 from symexp.symbolic.closed.splitting import Term, log_of
-from symexp.symbolic.closed.sums import entries_of, in_range
+from symexp.symbolic.closed.sums import by_indicators, entries_of, in_range, subscripts_in
 
 SWITCHES = (Indicator, sp.KroneckerDelta)
 Case = tuple[Expr, Expr]  # An indicator, and the term where that holds.
@@ -64,11 +64,10 @@ def _where(indicator: Expr, value: Expr, x: Expr) -> Expr:
 
 def _by_subscript(tangled: Expr, entries: Entries, context: Context) -> Iterator[Expr]:
     """A lookup such as mu[z] is a sum over the values of z."""
-    subscripts = sp.Tuple(*(index for part in tangled.atoms(sp.Indexed) for index in part.indices))
+    subscripts = subscripts_in(tangled)
     for x, domain in entries:
         if isinstance(domain, n.Range) and is_finite(domain) and subscripts.has(x):
-            k = sp.Dummy("k", integer=True)
-            yield sp.Sum(sp.KroneckerDelta(x, k) * tangled.xreplace({x: k}), (k, *map(context.convert, domain.args)))
+            yield by_indicators(tangled, x, domain, context)
 
 
 def _by_range(tangled: Expr, entries: Entries, switches: Sequence[Expr], context: Context) -> Iterator[Expr]:

@@ -28,10 +28,11 @@ class Typical(NamedTuple):
     def of(binder: n.Binder, context: Context) -> "Typical":
         """The indices are k and l along the values of a variable, and else j and on, which leaves i for the data."""
         family, axes = context.family, list[n.Binder]()
-        counts = {part.high for v in family.variables for part in v.domain.walk() if isinstance(part, n.Range)}
         for size in sizes_of(binder.domain):
             taken = frozenset([*context.symbols, family.notation.row, *(axis.name for axis in axes)])
-            axes.append(n.Binder(free_letter("k" if size in counts else "j", taken), n.Range(build.ONE, size)))
+            axes.append(
+                n.Binder(free_letter("k" if size in family.label_counts else "j", taken), n.Range(build.ONE, size))
+            )
         ends = {sp.Symbol(axis.name, integer=True): context.convert(axis.domain.args[1]) for axis in axes}
         symbol = context.symbols[binder.name]
         return Typical(binder, tuple(axes), symbol[tuple(ends)] if ends else symbol, ends)

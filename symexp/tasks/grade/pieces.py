@@ -76,4 +76,4 @@ def piece_route(goal: Link, links: Sequence[Link], judge: Judge, at_once: bool) 
 
 def _written_names(node: Node) -> frozenset[str]:
     """Without those inside the symbols that the student has defined."""
-    return build.transform(node, lambda part: part.head if isinstance(part, n.Shorthand) else None).free
+    return build.as_printed(node).free
