@@ -95,13 +95,17 @@ class Density:
     normalised: bool = True
     linked: bool = False  # Whether θ changes with what is conditioned on.
     curved: bool = False  # Whether it reaches only some of the natural parameters, as it does if it is linked.
-    walls: tuple[Wall, ...] = ()
+    find_walls: Callable[[], Iterable[Wall]] = tuple
     invert: Callable[[], Mapping[str, Node]] = dict
 
     @property
     def is_beside_statistics(self) -> bool:
         """Whether the model declares its own statistics too, and with `natural` how the two are joined."""
         return self.standard is None
+
+    @cached_property
+    def walls(self) -> tuple[Wall, ...]:
+        return tuple(self.find_walls())
 
     @cached_property
     def usual(self) -> Mapping[str, Node]:

@@ -70,7 +70,7 @@ def _log_phi(x: float) -> float:
 
 log_gamma = by_size(on_each(_log_gamma), 200_000, "gammaln")
 log_phi = by_size(on_each(_log_phi), 1_000, "log_ndtr")
-digamma = by_size(from_mpmath("digamma"), 16, "digamma")
+digamma = by_size(from_mpmath("digamma"), 300, "digamma")
 
 
 def log_besseli(order: Any, x: Any) -> Any:

@@ -23,6 +23,7 @@ class Bench:
         self.optimum: Optimum = "edge" if on_edge else "inside"
         self.notes: list[str] = []
         self._refusals: dict[bool, OutOfReach] = {}
+        self._verdicts: dict[tuple[object, ...], Outcome] = {}
 
     @cached_property
     def sizes(self) -> Sizes:
@@ -81,6 +82,19 @@ class Bench:
         free = [variable.binder for variable in family.variables if variable.name in names]
         return self.comparer(at_optimum).compare(relation, [*free, *indices], condition)
 
+    def verdict(
+        self,
+        relation: n.Relation,
+        indices: Sequence[n.Binder] = (),
+        condition: Node | None = None,
+        at_optimum: bool = False,
+    ) -> Outcome:
+        """As `compare`, without the values. It is remembered, as a formula is tested when found and when printed."""
+        if (key := (relation, tuple(indices), condition, at_optimum)) not in self._verdicts:
+            outcome = self.compare(relation, indices, condition, at_optimum)
+            self._verdicts[key] = Outcome(outcome.holds, outcome.error)
+        return self._verdicts[key]
+
     def refutes(
         self,
         relation: n.Relation,
@@ -89,7 +103,7 @@ class Bench:
         at_optimum: bool = False,
     ) -> bool:
         try:
-            return self.compare(relation, indices, condition, at_optimum).holds is False
+            return self.verdict(relation, indices, condition, at_optimum).holds is False
         except (Meaningless, OutOfReach) as error:
             return isinstance(error, Meaningless)
 
@@ -101,7 +115,7 @@ class Bench:
         at_optimum: bool = False,
     ) -> bool:
         try:
-            return self.compare(relation, indices, condition, at_optimum).holds is True
+            return self.verdict(relation, indices, condition, at_optimum).holds is True
         except (Meaningless, OutOfReach):
             return False
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -21,17 +22,36 @@ def _size(matrix: Tensor) -> int:
     return matrix.shape[0]
 
 
+def _are_many_and_small(matrices: Any) -> bool:
+    """LAPACK takes them one at a time, which is many times slower than a formula for them all."""
+    return matrices.shape[-2:] == (2, 2) and matrices.size > 1000
+
+
+def _determinants(matrices: Any) -> Any:
+    if _are_many_and_small(matrices):
+        return matrices[..., 0, 0] * matrices[..., 1, 1] - matrices[..., 0, 1] * matrices[..., 1, 0]
+    return np.linalg.det(matrices)
+
+
+def _inverses(matrices: Any) -> Any:
+    """Not finite where there is none."""
+    if _are_many_and_small(matrices):
+        adjugates = matrices[..., ::-1, ::-1].swapaxes(-1, -2) * np.array([[1, -1], [-1, 1]])
+        return adjugates / t.pad(_determinants(matrices), 2)
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:
+        is_regular, identity = t.pad(np.linalg.slogdet(matrices)[0] != 0, 2), np.eye(matrices.shape[-1])
+        return np.where(is_regular, np.linalg.inv(np.where(is_regular, matrices, identity)), np.nan)
+
+
 def inverse(matrix: Tensor) -> Tensor:
-    identity = np.eye(_size(matrix))
+    _size(matrix)
     if isinstance(matrix.data, Dual):
         value = inverse(matrix.like(matrix.data.value))
         change = t.multiply(t.multiply(value, matrix.like(matrix.data.tangent)), value)
         return value.like(Dual(matrix.data.tag, value.data, -change.data))
-    try:
-        result = np.linalg.inv(matrix.data)
-    except np.linalg.LinAlgError:
-        is_regular = t.pad(np.linalg.slogdet(matrix.data)[0] != 0, 2)
-        result = np.where(is_regular, np.linalg.inv(np.where(is_regular, matrix.data, identity)), np.nan)
+    result = _inverses(matrix.data)
     # Near a singular matrix these products are huge, whatever the units of its rows and columns.
     usable = np.einsum("...ij,...ji->...", abs(matrix.data), abs(result)) < 1e10
     return matrix.like(np.where(t.pad(usable, 2), result, np.nan))
@@ -50,7 +70,7 @@ def determinant(matrix: Tensor) -> Tensor:
         result = determinant(value).data
         change = trace(t.multiply(inverse(value), matrix.like(matrix.data.tangent))).data
         return Tensor(Dual(matrix.data.tag, result, result * change))
-    return Tensor(np.linalg.det(matrix.data))
+    return Tensor(_determinants(matrix.data))
 
 
 def diagonal(operand: Tensor) -> Tensor:

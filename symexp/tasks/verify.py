@@ -112,9 +112,9 @@ def _check_at_some_size(bench: Bench, row: str, kind: str, claim: Claim) -> Chec
 def check_claim(bench: Bench, row: str, kind: str, claim: Claim) -> Check:
     text = latex(claim.relation, bench.declared.family.notation)
     try:
-        outcome = bench.compare(claim.relation, claim.indices, claim.condition, claim.at_optimum)
+        outcome = bench.verdict(claim.relation, claim.indices, claim.condition, claim.at_optimum)
         if outcome.holds and claim.on_edge:
-            outcome = bench.edge.compare(claim.relation, claim.indices, claim.condition, at_optimum=True)
+            outcome = bench.edge.verdict(claim.relation, claim.indices, claim.condition, at_optimum=True)
     except (Meaningless, OutOfReach) as error:
         return Check(row, kind, text, "wrong" if isinstance(error, Meaningless) else "unchecked", cause=str(error))
     if outcome.holds is None:

@@ -52,7 +52,7 @@ def in_standard_form(declared: Sizes) -> Sizes:
     joint = n.Relation(define.probability(family, family.modelled, family.conditioned), density.formula)
     normalised = bool(density.laws) or not Bench(sizes, trials=4).refutes(joint)
     invert = dict if curved else probe.inverse
-    density = replace(density, normalised=normalised, curved=curved, walls=tuple(probe.walls()), invert=invert)
+    density = replace(density, normalised=normalised, curved=curved, find_walls=probe.walls, invert=invert)
     notes = [UNNORMALISED] * (not normalised and not density.is_beside_statistics) + [CURVED] * (
         curved and not density.linked
     )
@@ -159,17 +159,20 @@ class _Probe:
         reached = varying.T @ np.nan_to_num(jacobians[:, kept])
         return bool(np.linalg.matrix_rank(reached, rtol=1e-8).max() < varying.shape[1])
 
-    def walls(self) -> Iterator[Wall]:
+    @np.errstate(all="ignore")
+    def walls(self) -> list[Wall]:
+        return [wall for binder in self.family.usual for wall in self._walls_of(binder)]
+
+    def _walls_of(self, binder: n.Binder) -> Iterator[Wall]:
         """An end is none if the range only goes round a circle, or if another parameter is lost there."""
-        for binder in self.family.usual:
-            if is_joint(binder.domain) or not isinstance(ends := element_of(binder.domain), n.Interval):
-                continue
-            at_ends = [self._at_end(binder.name, end, self.point) for end in ends.args]
-            if np.allclose(*at_ends) and np.isfinite(at_ends[0]).all():
-                continue
-            for end, logs, is_upper in zip(ends.args, at_ends, (False, True), strict=True):
-                if self._is_a_distribution(logs) and self._keeps_the_others(binder.name, end, logs):
-                    yield Wall(binder.name, end, is_upper)
+        if is_joint(binder.domain) or not isinstance(ends := element_of(binder.domain), n.Interval):
+            return
+        at_ends = [self._at_end(binder.name, end, self.point) for end in ends.args]
+        if np.allclose(*at_ends) and np.isfinite(at_ends[0]).all():
+            return
+        for end, logs, is_upper in zip(ends.args, at_ends, (False, True), strict=True):
+            if self._is_a_distribution(logs) and self._keeps_the_others(binder.name, end, logs):
+                yield Wall(binder.name, end, is_upper)
 
     def _at_end(self, name: str, end: Node, point: Scope) -> Any:
         """NaN if it has no limit there."""
