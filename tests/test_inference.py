@@ -9,7 +9,7 @@ from scipy import integrate, stats
 from scipy.special import logsumexp, softmax
 
 import symexp
-from symexp.inference import graph
+from symexp.inference import chains, graph, planning
 from symexp.inference.rows import Rows
 
 NO_DATA = Rows({}, np.ones(1))
@@ -84,6 +84,32 @@ def test_a_chain_of_1000_labels():
     for value in x[1:]:
         forward = logsumexp(forward[:, None] + pairs, 0) + w * value
     assert chain(1000).log_partition_at({"w": w, "J": pairs, "x": x}) == pytest.approx(logsumexp(forward))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("narrow", [0, 10**9])
+@pytest.mark.parametrize("name", ["hidden-markov-model", "gaussian-hidden-markov-model"])
+def test_a_chain_eliminated_at_once_agrees_with_one_link_at_a_time(name, narrow, monkeypatch):
+    def results():
+        model, random = symexp.load(name, {"K": 3, "S": 22}), np.random.default_rng(0)
+        rows = Rows({"x": random.integers(1, 4, (3, 22)) * 1.0}, random.random(3))
+        theta = -random.random((3, model._sizes.dimension))
+        free, clamped = model._engine.solver(()), model._engine.solver(model._family.recorded)
+        return len(clamped.stages), [
+            *free.over(NO_DATA).at(theta, 2),
+            *clamped.over(rows).at(theta, 2),
+            clamped.each(theta, rows, gradient=True),
+            clamped.information(theta, rows, random.normal(size=(*theta.shape, 2))),
+            *free.draw(theta[0], Rows({}, np.ones(5)), random).values(),
+        ]
+
+    monkeypatch.setattr(chains, "NARROW", narrow)
+    stages, at_once = results()
+    monkeypatch.setattr(planning, "SHORTEST_CHAIN", 100)
+    cliques, one_by_one = results()
+    assert (stages, cliques) == (3, 21)
+    for ours, theirs in zip(at_once, one_by_one, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-8)
 
 
 def grid(side):

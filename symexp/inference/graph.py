@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symexp import limits
+from symexp.family.family import Variable
+from symexp.inference import chains
 from symexp.inference.groups import ByRow, Scatter, leading_axes
-from symexp.inference.leaves import choose, normalised
+from symexp.inference.leaves import FiniteLeaf, choose, normalised
+from symexp.inference.ordering import Clique
 from symexp.inference.planning import plan
 from symexp.inference.quadratic import QuadraticLeaf
 from symexp.inference.rows import Rows, chunks
@@ -18,14 +21,15 @@ from symexp.inference.terms import Exponent
 from symexp.numeric.dual import Dual
 
 IN_CACHE, IN_MEMORY = 150_000, 20_000_000  # Numbers in one chunk of rows: by choice, and at most.
+LINKS_IN_CACHE = 8  # A longer chain outgrows the cache, since fewer rows would mean more turns of its loop.
 
 
 class Pass(NamedTuple):
     """What the way up finds. Arrays end in an axis of states, or two, and one of rows."""
 
     total: Any  # A.
-    conditionals: list[Any]  # For each clique: what it eliminates, given what it keeps.
-    leaves: list[list[tuple[Any, Any]]]  # For each clique and group: the coefficients, and the features' means.
+    conditionals: list[Any]  # For each stage: what it eliminates, given what it keeps.
+    leaves: list[list[tuple[Any, Any]]]  # For each stage and group: the coefficients, and the features' means.
 
 
 class Graph:
@@ -34,23 +38,27 @@ class Graph:
     def __init__(self, exponent: Exponent, by_formula: bool = True) -> None:
         self.exponent, self.plan = exponent, plan(exponent, by_formula)
         self.size = exponent.sizes.dimension
-        cliques = self.plan.cliques
-        self.states = [math.prod(self.plan.shape(clique.sites)) for clique in cliques]
-        self.eliminated = [math.prod(self.plan.shape(clique.eliminated)) for clique in cliques]
-        join = cache(_Join)  # Along a chain, they are all alike.
+        self.stages = self.plan.stages
+        self.links = [len(stage.links) for stage in self.stages]
+        self.states = [math.prod(self.plan.shape(stage.links[0].sites)) for stage in self.stages]
+        self.eliminated = [math.prod(self.plan.shape(stage.links[0].eliminated)) for stage in self.stages]
+        join = cache(_Join)  # Many are alike.
         self.joins = {
-            place: join(self.plan.shape(sites), tuple(site in clique.kept for site in sites))
-            for place, clique in enumerate(cliques)
-            if clique.parent is not None
-            for sites in [cliques[clique.parent].sites]
+            place: join(self.plan.shape(sites), tuple(site in stage.links[-1].kept for site in sites))
+            for place, stage in enumerate(self.stages)
+            if stage.parent is not None
+            for sites in [self.stages[stage.parent].links[0].sites]
         }
-        slots = [1 + sum(group.shape[0] * group.shape[1] for group in groups) for groups in self.plan.groups]
-        self.cells = [states * count for states, count in zip(self.states, slots, strict=True)]
+        slots = [1 + sum(group.shape[0] * group.shape[1] for group in stage.groups) for stage in self.stages]
+        self.widest = max(states * count for states, count in zip(self.states, slots, strict=True))
+        self.cells = [math.prod(sizes) for sizes in zip(self.states, slots, self.links, strict=True)]
         fixed = [(batch.columns, batch.parameters, batch.weights) for batch in exponent.batches if not batch.sites]
         self.fixed = Scatter(*(map(np.concatenate, zip(*fixed, strict=True)) if fixed else [np.zeros(0, int)] * 3))
 
     def chunks(self, count: int, batch: int, directions: int = 1) -> Iterator[slice]:
-        return chunks(count, min(IN_CACHE / (max(self.cells) * directions), IN_MEMORY / sum(self.cells)) / batch + 1)
+        in_cache = IN_CACHE / (self.widest * min(max(self.links), LINKS_IN_CACHE) * directions)
+        in_memory = IN_MEMORY / max(sum(self.cells), max(self.cells) * directions)
+        return chunks(count, min(in_cache, in_memory) / batch + 1)
 
     def upward(self, theta: Any, table: Any) -> Pass:
         lead, rows = leading_axes(theta), table.shape[1]
@@ -58,41 +66,52 @@ class Graph:
         conditionals = list[Any]()
         leaves = list[list[tuple[Any, Any]]]()
         received: dict[int, list[Any]] = {}
-        for place, clique in enumerate(self.plan.cliques):
-            terms = received.pop(place, [])
+        for place, stage in enumerate(self.stages):
+            terms, incoming, links = [], received.pop(place, []), self.links[place]
             leaves.append([])
-            for group in self.plan.groups[place]:
+            for group in stage.groups:
                 coefficients = group.coefficients(theta, group.data(table))
                 logs, means = group.leaf.summed(coefficients)
                 terms.append(_over_leaves(logs))
                 leaves[-1].append((coefficients, means))
-            energy = self._split(place, terms, lead, rows)
-            message, conditional = normalised(energy, -3) if clique.sites else (energy, np.ones(energy.shape))
+            if links == 1:
+                energy = self._split(place, terms + incoming, lead, rows)
+            else:
+                own, first = self._split(place, terms, lead, rows), self._first(place, incoming)[..., None, :, :, :]
+                energy = own + _by_rows(chains.messages(first, _by_links(own, links))).swapaxes(-3, -2)
+            message, conditional = normalised(energy, -3) if stage.links[0].sites else (energy, np.ones(energy.shape))
             conditionals.append(conditional)
-            if clique.parent is None:
+            if stage.parent is None:
                 total += message[..., 0, 0, :]
             else:
-                received.setdefault(clique.parent, []).append(self.joins[place].up(message))
+                received.setdefault(stage.parent, []).append(self.joins[place].up(message[..., -rows:]))
         return Pass(total, conditionals, leaves)
 
     def _split(self, place: int, terms: list[Any], lead: tuple[int, ...], rows: int) -> Any:
-        """The sum of a clique's terms, by the state of what it eliminates and of what it keeps."""
+        """The sum of a stage's terms, by the state of what it eliminates and of what it keeps."""
+        rows *= self.links[place]
         whole = sum(terms[1:], terms[0]) if terms else np.zeros((*lead, self.states[place], rows))
         return whole.reshape(*lead, self.eliminated[place], -1, rows)
 
+    def _first(self, place: int, incoming: list[Any]) -> Any:
+        """The one message that a chain receives, by the state of what its first link eliminates."""
+        return incoming[0][..., :: self.eliminated[place], None, :]
+
     def marginals(self, found: Pass, weights: Any) -> list[Any]:
-        """The way down: the probability of each state of each clique, times the row's weight."""
-        marginals = list(found.conditionals)
-        for place, clique in reversed(list(enumerate(self.plan.cliques))):
-            kept = weights if clique.parent is None else self.joins[place].down(marginals[clique.parent])
-            marginals[place] = (marginals[place] * kept).reshape(*found.total.shape[:-1], -1, len(weights))
+        """The way down: the probability of each state of each stage, times the row's weight."""
+        marginals, rows = list(found.conditionals), len(weights)
+        for place, stage in reversed(list(enumerate(self.stages))):
+            kept = weights if stage.parent is None else self.joins[place].down(marginals[stage.parent][..., :rows])
+            if (links := self.links[place]) > 1:
+                kept = _by_rows(chains.kept_marginals(_by_links(kept, 1), _by_links(marginals[place], links)))
+            marginals[place] = (marginals[place] * kept).reshape(*found.total.shape[:-1], -1, links * rows)
         return marginals
 
     def gradient(self, found: Pass, marginals: list[Any], table: Any, by_row: bool = False) -> Any:
         """By member of the batch and summed over the rows, or else for each row."""
         result = np.zeros((table.shape[1] if by_row else len(found.total), self.size + 1))
-        for groups, leaves, marginal in zip(self.plan.groups, found.leaves, marginals, strict=True):
-            for group, (_, means) in zip(groups, leaves, strict=True):
+        for stage, leaves, marginal in zip(self.stages, found.leaves, marginals, strict=True):
+            for group, (_, means) in zip(stage.groups, leaves, strict=True):
                 if len(group.places):
                     joint = means * marginal[..., None, None, :, :]
                     gradient = group.gradients if by_row else group.gradient
@@ -103,23 +122,28 @@ class Graph:
         """Of the statistics along some directions, by the law of total variance: each clique and leaf adds its own."""
         lead, rows = leading_axes(directions), table.shape[1]
         result, received = np.zeros((*lead, lead[1])), dict[int, list[Any]]()
-        for place, clique in enumerate(self.plan.cliques):
-            terms, marginal = received.pop(place, []), marginals[place][:, None]
-            for group, (coefficients, _) in zip(self.plan.groups[place], found.leaves[place], strict=True):
+        for place, stage in enumerate(self.stages):
+            terms, incoming, marginal = [], received.pop(place, []), marginals[place][:, None]
+            for group, (coefficients, _) in zip(stage.groups, found.leaves[place], strict=True):
                 nudges = group.coefficients(directions, group.data(table))
                 logs, means = group.leaf.summed(Dual(1, coefficients[:, None], nudges))
                 terms.append(_over_leaves(logs.tangent))
                 if isinstance(means, Dual):
                     weighted = nudges * marginal[:, :, None, None]
                     result += weighted.reshape(*lead, -1) @ means.tangent.reshape(*lead, -1).swapaxes(1, 2)
-            if clique.sites:
-                change = self._split(place, terms, lead, rows)
-                expected = np.einsum("bdekr,bekr->bdkr", change, found.conditionals[place])[:, :, None]
-                change -= expected
-                change *= np.sqrt(marginal).reshape(len(marginal), 1, *change.shape[2:])
-                result += (flat := change.reshape(*lead, -1)) @ flat.swapaxes(1, 2)
-                if clique.parent is not None:
-                    received.setdefault(clique.parent, []).append(self.joins[place].up(expected))
+            if not stage.links[0].sites:
+                continue
+            conditional, links = found.conditionals[place], self.links[place]
+            change = self._split(place, terms + incoming * (links == 1), lead, rows)
+            if links > 1:
+                steps = (_by_links(x, links) for x in (conditional, _expected(change, conditional)))
+                change += _by_rows(chains.expected_changes(self._first(place, incoming), *steps))[:, :, :, None]
+            expected = _expected(change, conditional)[:, :, None]
+            change -= expected
+            change *= np.sqrt(marginal).reshape(len(marginal), 1, *change.shape[2:])
+            result += (flat := change.reshape(*lead, -1)) @ flat.swapaxes(1, 2)
+            if stage.parent is not None:
+                received.setdefault(stage.parent, []).append(self.joins[place].up(expected[..., -rows:]))
         return result
 
     def over(self, rows: Rows) -> "GraphOverRows":
@@ -142,6 +166,30 @@ class Graph:
                 result[part] += found.total
         return result[:, :-1] if gradient else result
 
+    def shares(self, theta: Any, rows: Rows, variable: Variable) -> Any:
+        """By row, entry and value, the probabilities of a finite variable. None if its values are not listed."""
+        span, by_site = self.exponent.spans[variable], list[Any]()
+        for part in self.chunks(len(rows), 1):
+            shares = dict(self._shares(self.upward(_for_rows(theta, part), self.exponent.inside.of(rows[part]))))
+            if span[0] not in shares:
+                return None
+            by_site.append([shares[site] for site in span])
+        return np.moveaxis(np.concatenate(by_site, -1), -1, 0).reshape(len(rows), *self.exponent.shapes[variable], -1)
+
+    def _shares(self, found: Pass) -> Iterator[tuple[int, Any]]:
+        """Each site whose values are listed, with their probabilities by value and row."""
+        marginals = self.marginals(found, np.ones(rows := len(found.total)))
+        for stage, leaves, marginal in zip(self.stages, found.leaves, marginals, strict=True):
+            shape = self.plan.shape(stage.links[0].sites)
+            joint = marginal.reshape(*shape, len(stage.links), rows)
+            for axis, sites in enumerate(zip(*(link.eliminated for link in stage.links), strict=True)):
+                others = tuple(other for other in range(len(shape)) if other != axis)
+                yield from zip(sites, joint.sum(others).swapaxes(0, 1), strict=True)
+            for group, (_, means) in zip(stage.groups, leaves, strict=True):
+                if isinstance(group.leaf, FiniteLeaf):
+                    own = _by_links((means * marginal).sum(-2), group.links).swapaxes(1, 2)
+                    yield from zip(group.sites.flat, own.reshape(-1, group.leaf.size, rows), strict=True)
+
     def information(self, theta: Any, rows: Rows, directions: Any) -> Any:
         """The weighted sum of the Hessians of A, where each row has its own θ and its own directions."""
         count = directions.shape[2]
@@ -160,29 +208,28 @@ class Graph:
             count, digits = len(rows[part]), dict[int, Any]()
             table = self.exponent.inside.of(rows[part] if rows.columns else rows[:1])
             _, conditionals, found = self.upward(_for_rows(theta, part), table)
-            row = np.arange(count) % table.shape[1]
-            for place, clique in reversed(list(enumerate(self.plan.cliques))):
-                state = _flat_state([digits[site] for site in clique.kept], self.plan.shape(clique.kept), count)
-                if clique.sites:
-                    chosen = np.concatenate(
-                        [
-                            choose(conditionals[place][:, state[x], row[x]], 0, random)
-                            for x in chunks(count, 2e6 / self.states[place])
-                        ]
-                    )
-                    digits |= dict(
-                        zip(
-                            clique.eliminated, np.unravel_index(chosen, self.plan.shape(clique.eliminated)), strict=True
-                        )
-                    )
-                    state = state + chosen * conditionals[place].shape[1]
-                for group, (coefficients, _) in zip(self.plan.groups[place], found[place], strict=True):
-                    drawn[group.scalars, part] = group.leaf.draw(coefficients[:, :, state, row][:, :, None], random)[
-                        :, 0
-                    ]
+            for place, stage in reversed(list(enumerate(self.stages))):
+                for link, clique in reversed(list(enumerate(stage.links))):
+                    row = link * table.shape[1] + np.arange(count) % table.shape[1]
+                    state = self._draw_state(clique, conditionals[place], row, digits, random)
+                    for group, (coefficients, _) in zip(stage.groups, found[place], strict=True):
+                        given = coefficients[:, :, state, row][:, :, None]
+                        drawn[group.scalars(link), part] = group.leaf.draw(given, random)[:, 0]
             for site, digit in digits.items():
                 drawn[site, part] = values[site][digit]
         return {v.name: drawn[span].T.reshape(len(rows), *self.exponent.shapes[v]) for v, span in spans.items()}
+
+    def _draw_state(
+        self, clique: Clique, conditional: Any, row: Any, digits: dict[int, Any], random: np.random.Generator
+    ) -> Any:
+        """A state of the clique that agrees with the digits drawn so far, to which it adds its own."""
+        state = _flat_state([digits[site] for site in clique.kept], self.plan.shape(clique.kept), len(row))
+        if not clique.sites:
+            return state
+        parts = chunks(len(row), 2e6 / math.prod(conditional.shape[:2]))
+        chosen = np.concatenate([choose(conditional[:, state[x], row[x]], 0, random) for x in parts])
+        digits.update(zip(clique.eliminated, np.unravel_index(chosen, self.plan.shape(clique.eliminated)), strict=True))
+        return state + chosen * conditional.shape[1]
 
 
 class _Join:
@@ -211,7 +258,7 @@ class GraphOverRows:
         self.linear = graph.fixed.into(graph.size + 1, np.asarray(totals))
         rows = rows if graph.exponent.inside.count > 1 else rows.merged([])
         self.table, self.weights = graph.exponent.inside.of(rows), rows.weights
-        groups, self._has_cliques = graph.plan.groups[0], bool(graph.plan.cliques[0].sites)
+        groups, self._has_cliques = graph.stages[0].groups, bool(graph.stages[0].links[0].sites)
         self._by_leaves = not self._has_cliques and not any(isinstance(x.leaf, QuadraticLeaf) for x in groups)
         # Roughly how many numbers a Hessian takes.
         self.work = sum(graph.cells) * len(rows) * (graph.size if not self._by_leaves else 1)
@@ -227,7 +274,7 @@ class GraphOverRows:
         value, gradient = theta @ self.linear, self.linear + np.zeros_like(theta)
         hessian = np.zeros((len(theta), count, count))
         parts = graph.chunks(len(self.weights), len(theta), 1 if by_leaves else max(1, count))
-        if self._has_cliques or any(graph.plan.groups):
+        if self._has_cliques or graph.stages[0].groups:
             for part in parts:
                 table, weights = self.table[:, part], self.weights[part]
                 found = graph.upward(theta, table)
@@ -236,8 +283,10 @@ class GraphOverRows:
                     marginals = graph.marginals(found, weights)
                     gradient += graph.gradient(found, marginals, table)
                 if order > 1 and by_leaves:
-                    for group, leaf in zip(graph.plan.groups[0], found.leaves[0], strict=True):
-                        hessian += group.hessian(*leaf, group.data(table), weights, size + 1)[:, :-1, :-1]
+                    for group, leaf in zip(graph.stages[0].groups, found.leaves[0], strict=True):
+                        if own := np.count_nonzero((targets := group.to_parameters.targets) < size):
+                            block = group.hessian(*leaf, group.data(table), weights)
+                            hessian[:, targets[:own, None], targets[:own]] += block[:, :own, :own]
                 elif order > 1:
                     hessian += self._covariance(found, marginals, table, directions)
         return [value, gradient[:, :-1], hessian][: order + 1]
@@ -264,6 +313,19 @@ def _padded(theta: Any, last: float = 1.0) -> Any:
 
 def _for_rows(theta: Any, part: slice) -> Any:
     return _padded(theta) if theta.ndim == 1 else ByRow(_padded(theta[..., part, :]))
+
+
+def _by_links(array: Any, links: int) -> Any:
+    return array.reshape(*array.shape[:-1], links, -1)
+
+
+def _by_rows(array: Any) -> Any:
+    return array.reshape(*array.shape[:-2], -1)
+
+
+def _expected(change: Any, conditional: Any) -> Any:
+    """By direction, given what the clique keeps."""
+    return np.einsum("bdekr,bekr->bdkr", change, conditional)
 
 
 def _over_leaves(logs: Any) -> Any:

@@ -13,6 +13,8 @@ from symexp.inference.leaves import FiniteLeaf, Leaf
 from symexp.inference.quadratic import QuadraticLeaf
 from symexp.numeric.dual import Dual, parts
 
+FEW_VALUES = 2  # Of a leaf, whose pairs are then quicker one by one.
+
 
 class Scatter:
     """The sparse linear map in which out[target] is the sum of weight · in[source], along the last axis."""
@@ -46,9 +48,9 @@ def leading_axes(theta: Any) -> tuple[int, ...]:
 @dataclass(frozen=True, eq=False)
 class Group:
     leaf: Leaf
-    sites: Any  # The leaves.
+    sites: Any  # By leaf and link.
     tables: Any  # By table and state of the clique: the features of the clique's own sites.
-    columns: Any  # The data's columns that it uses.
+    columns: Any  # The data's columns that it uses, by column and link.
     # For each term: its parameter, its weight, and its place in an array by leaf, feature, table and column.
     parameters: Any
     weights: Any
@@ -66,13 +68,18 @@ class Group:
     def to_parameters(self) -> Scatter:
         return Scatter(self.places, self.parameters, self.weights)
 
-    def data(self, table: Any) -> Any:
-        return table if len(self.columns) == len(table) else table[self.columns]
-
     @property
-    def scalars(self) -> Any:
+    def links(self) -> int:
+        return self.columns.shape[1]
+
+    def data(self, table: Any) -> Any:
+        """Its columns, with the rows of one link after those of another."""
+        is_all = self.columns.shape == (len(table), 1)
+        return table if is_all else table[self.columns].reshape(len(self.columns), -1)
+
+    def scalars(self, link: int) -> Any:
         """The sites that a draw gives values to."""
-        return self.leaf.sites if isinstance(self.leaf, QuadraticLeaf) else self.sites
+        return self.leaf.sites if isinstance(self.leaf, QuadraticLeaf) else self.sites[:, link]
 
     def _tables_first(self, rows: int) -> bool:
         """Of the two orders in which tables, parameters and data can be multiplied, whether this is the cheaper."""
@@ -84,7 +91,8 @@ class Group:
         array = theta.array if isinstance(theta, ByRow) else theta
         weights = self.from_parameters.into(math.prod(self.shape), array).reshape(*array.shape[:-1], *self.shape)
         if isinstance(theta, ByRow):
-            return _mixed(self.tables.T, (np.moveaxis(weights, -5, -1) * data).sum(-2))
+            by_link = np.moveaxis(weights, -5, -1)[..., None, :] * data.reshape(len(data), self.links, -1)
+            return _mixed(self.tables.T, by_link.sum(-3).reshape(*by_link.shape[:-3], -1))
         if self._tables_first(data.shape[1]):
             return _times(_mixed(self.tables.T, weights), data)
         return _mixed(self.tables.T, _times(weights, data))
@@ -100,34 +108,53 @@ class Group:
     def gradients(self, means: Any, data: Any) -> Any:
         """The same for each row, for one θ."""
         by_table = _mixed(self.tables, means).reshape(-1, data.shape[1])
-        return self.to_parameters.sums((by_table.T[:, :, None] * data.T[:, None, :]).reshape(data.shape[1], -1))
+        by_link = self.to_parameters.sums((by_table.T[:, :, None] * data.T[:, None, :]).reshape(data.shape[1], -1))
+        return by_link.reshape(self.links, -1, by_link.shape[1]).sum(0)
 
-    def hessian(self, coefficients: Any, means: Any, data: Any, weights: Any, size: int) -> Any:
-        """When there is no clique to share, each row's covariance is small, and the data multiply it once."""
+    @cached_property
+    def _used(self) -> tuple[Any, Any]:
+        """The features that have terms, and the map from them and the columns to the parameters, for each leaf."""
         leaves, features, _, columns = self.shape
-        chosen = np.zeros((leaves, features, columns, size))
-        np.add.at(chosen.reshape(-1, size), (self.places, self.parameters), self.weights)
-        active = np.flatnonzero(chosen[..., :-1].any((0, 2, 3)))
-        result = np.zeros((len(coefficients), size, size))
-        for first, second, covariance in self._covariances(coefficients, means, active):
-            block = (covariance * weights * data) @ data.T
-            # One product sums over the leaves and the columns together, with no matrix for each leaf.
-            part = chosen[:, first].reshape(-1, size).T @ (block @ chosen[:, second]).reshape(
-                -1, leaves * columns, size
-            )
-            result += part if first == second else part + part.swapaxes(1, 2)
-        return result
+        chosen = np.zeros((leaves, features, columns, len(self.to_parameters.targets)))
+        places = self.places, np.searchsorted(self.to_parameters.targets, self.parameters)
+        np.add.at(chosen.reshape(leaves * features * columns, -1), places, self.weights)
+        active = np.flatnonzero(chosen.any((0, 2, 3)))
+        return active, chosen[:, active].reshape(leaves, len(active) * columns, -1)
+
+    def hessian(self, coefficients: Any, means: Any, data: Any, weights: Any) -> Any:
+        """Among `to_parameters.targets`. With no clique to share, each row's covariance is small."""
+        active, chosen = self._used
+        batch, (leaves, _, _, columns) = len(coefficients), self.shape
+        blocks = np.zeros((batch, leaves, len(active), columns, len(active), columns))
+        if isinstance(self.leaf, FiniteLeaf) and len(active) > FEW_VALUES:
+            # Indicators have the covariance diag(p) - ppᵀ, so one product gives all the pairs of them.
+            scaled = means[:, :, active] * (root := data * np.sqrt(weights))
+            flat = scaled.reshape(batch, leaves, -1, len(weights))
+            blocks -= (flat @ flat.swapaxes(-1, -2)).reshape(blocks.shape)
+            own = np.einsum("blfcfd->blfcd", blocks)
+            if len(active) == self.leaf.size:  # The pairs sum to 0, and this way a chance near 1 loses no digits.
+                own[:] = 0
+                own -= blocks.sum(-2)
+            else:
+                own[:] = (scaled * (1 - means[:, :, active])) @ root.T
+        else:
+            for first, second, covariance in self._covariances(coefficients, means, active):
+                blocks[:, :, first, :, second] = blocks[:, :, second, :, first] = (covariance * weights * data) @ data.T
+        size = len(active) * columns
+        turned = (blocks.reshape(batch, leaves, size, size) @ chosen).reshape(batch, leaves * size, -1)
+        return chosen.reshape(leaves * size, -1).T @ turned
 
     def _covariances(self, coefficients: Any, means: Any, active: Any) -> Iterator[tuple[int, int, Any]]:
-        """Of each pair of these features."""
+        """Of each pair of these features, which are numbered by their places among them."""
+        pairs = combinations_with_replacement(enumerate(active), 2)
         if isinstance(self.leaf, FiniteLeaf):
-            for first, second in combinations_with_replacement(active, 2):
-                yield first, second, means[..., first, :, :] * ((first == second) - means[..., second, :, :])
-        elif len(active):
+            for (first, one), (second, other) in pairs:
+                yield first, second, means[..., one, :, :] * ((one == other) - means[..., other, :, :])
+        else:
             nudges = np.eye(self.leaf.size)[active].reshape(-1, 1, 1, self.leaf.size, 1, 1)
             moved = parts(self.leaf.summed(Dual(1, coefficients, nudges))[1], 1)[1]
-            for (turn, first), (_, second) in combinations_with_replacement(enumerate(active), 2):
-                yield first, second, np.zeros((1, 1, 1)) if moved is None else moved[turn, ..., second, :, :]
+            for (first, _), (second, other) in pairs:
+                yield first, second, 0 if moved is None else moved[first, ..., other, :, :]
 
 
 def _times(array: Any, matrix: Any) -> Any:

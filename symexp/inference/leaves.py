@@ -24,16 +24,24 @@ from symexp.numeric.tensor import Tensor
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.scalar import sum_out
 
+# Shares below e to this power count as 0, since processors are very slow with numbers that nearly underflow.
+NEGLIGIBLE = -300.0
 
-def normalised(energy: Numbers, axis: int) -> tuple[Numbers, Numbers]:
+
+def normalised(energy: Numbers, axis: int, least: float = NEGLIGIBLE) -> tuple[Numbers, Numbers]:
     """log Σ exp along an axis, which it keeps with length 1, and each term's share."""
     if isinstance(energy, dual.Dual):
-        log, shares = normalised(energy.value, axis)
+        log, shares = normalised(energy.value, axis, least)
         change = (shares * energy.tangent).sum(axis, keepdims=True)
         return dual.Dual(energy.tag, log, change), dual.Dual(energy.tag, shares, shares * (energy.tangent - change))
     shift = energy.max(axis, keepdims=True)
     shares = energy - shift
-    whole = np.exp(shares, out=shares).sum(axis, keepdims=True)
+    if shares.min(initial=0) < least:
+        np.exp(np.maximum(shares, least, out=shares), out=shares)
+        shares -= np.exp(least)
+    else:
+        np.exp(shares, out=shares)
+    whole = shares.sum(axis, keepdims=True)
     shares /= whole
     return np.log(whole) + shift, shares
 
@@ -193,7 +201,7 @@ class LineLeaf:
         energy = np.where(usable, log_weights, -np.inf)
         for coefficient, feature in zip(each, features, strict=True):
             energy = energy + linear(lambda leaf: leaf[..., None], coefficient) * feature
-        log, shares = normalised(energy, -1)
+        log, shares = normalised(energy, -1, -np.inf)
         means = [linear(lambda leaf: leaf.sum(-1), shares * feature) for feature in features]
         fault = rule.fault.reshape(shape)
         return dual.where(fault == 0, linear(lambda leaf: leaf[..., 0], log), fault), _stacked(means)

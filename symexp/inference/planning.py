@@ -1,9 +1,10 @@
 """From the unrolled exponent to a plan: which variables are leaves, the cliques of the rest, and the groups on each."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ from symexp.language.domains import element_of, is_finite
 from symexp.numeric.tensor import Tensor
 from symexp.symbolic.closed.context import Expr
 
+SHORTEST_CHAIN = 4  # Links. Fewer are as quick one by one.
+
 
 class Entry(NamedTuple):
     """One term, as a feature of a leaf times a table over some of the other sites."""
@@ -34,11 +37,22 @@ class Entry(NamedTuple):
     weight: float
 
 
+Hanging = dict[Leaf, dict[int, list[Entry]]]  # The terms on one clique, by the kind of leaf and its site.
+
+
+@dataclass
+class Stage:
+    """One clique, or a chain of like cliques that is eliminated at once, with its links laid along the rows."""
+
+    links: list[Clique]
+    groups: list[Group]
+    parent: int | None = None
+
+
 @dataclass
 class Plan:
-    cliques: list[Clique]
     values: dict[int, Any]  # Of each site that is not a leaf.
-    groups: list[list[Group]] = field(default_factory=list)  # For each clique.
+    stages: list[Stage] = field(default_factory=list)  # Children come before their parents.
 
     def shape(self, sites: list[int]) -> tuple[int, ...]:
         return tuple(len(self.values[site]) for site in sites)
@@ -64,6 +78,38 @@ def _monomial(feature: Expr, sites: list[tuple[Variable, Expr, Any]]) -> tuple[l
     if len(powers) > 2 or own != sp.Mul(*(symbol for symbol, _ in powers)):
         raise Entangled("Real variables are coupled, and the exponent is not quadratic in them.")
     return [numbers for _, numbers in powers], rest
+
+
+def _columns(terms: Iterable[list[Entry]]) -> list[int]:
+    return sorted({entry.column for entries in terms for entry in entries} or {0})
+
+
+def _form(sites: list[int], hanging: Hanging) -> list[Any]:
+    """What like cliques have in common: all but the numbers of their sites and of their columns of data."""
+    axes, form = {site: axis for axis, site in enumerate(sites)}.get, list[Any]()
+    for leaf, members in hanging.items():
+        columns = {column: place for place, column in enumerate(_columns(members.values()))}
+        for entries in members.values():
+            form += (
+                leaf,
+                [(j, table, columns[x], p, weight, *map(axes, own)) for j, own, table, x, p, weight in entries],
+            )
+    return form
+
+
+def _runs(found: list[Clique], hanging: list[Hanging], sizes: dict[int, int]) -> Iterator[list[int]]:
+    """The cliques in order, with like links of a chain together. A link eliminates just what the one before it kept."""
+    children = Counter(clique.parent for clique in found)
+
+    def likeness(place: int) -> Any:
+        clique, before = found[place], found[place - 1]
+        is_link = children[place] == 1 and before.parent == place and before.kept == clique.eliminated
+        shapes = [[sizes[site] for site in side] for side in (clique.eliminated, clique.kept)]
+        return (shapes, _form(clique.sites, hanging[place])) if is_link and shapes[0] == shapes[1] else place
+
+    for _, alike in groupby(range(len(found)), likeness):
+        run = list(alike)
+        yield from [run] if len(run) >= SHORTEST_CHAIN else ([place] for place in run)
 
 
 class _Planner:
@@ -212,43 +258,52 @@ class _Planner:
             for v in self.leaves
             for host in self._hosts(v)
         }
-        plain = {frozenset(entry.sites) for entry in entries[None]}
-        found = Plan(cliques({site: len(x) for site, x in values.items()}, {*scopes.values(), *plain}), values)
-        home = {site: place for place, clique in enumerate(found.cliques) for site in clique.eliminated}
+        plain = {entry.sites for entry in entries[None]}
+        sizes = {site: len(listed) for site, listed in values.items()}
+        found = cliques(sizes, {*scopes.values(), *map(frozenset, plain)})
+        home = {site: place for place, clique in enumerate(found) for site in clique.eliminated}
 
         def clique_of(sites: Any) -> int:
-            return min((home[site] for site in sites), default=0)
+            return min(map(home.__getitem__, sites), default=0)
 
-        gathered: dict[tuple[int, Leaf], dict[int, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        hanging: list[Hanging] = [defaultdict(lambda: defaultdict(list)) for _ in found]
         for variable, leaf in self.leaves.items():
             for host in self._hosts(variable):
-                gathered[clique_of(scopes[host]), leaf][host] = entries[host]
-        no_leaf = NoLeaf()
+                hanging[clique_of(scopes[host])][leaf][host] = entries[host]
+        no_leaf, homes = NoLeaf(), {sites: clique_of(sites) for sites in plain}
         for entry in entries[None]:
-            gathered[clique_of(entry.sites), no_leaf][-1].append(entry)
-        found.groups = [[] for _ in found.cliques]
-        for (place, leaf), members in gathered.items():
-            sites = found.cliques[place].sites
-            if (cells := math.prod(found.shape(sites)) * len(members) * leaf.size) > limits.TABLE_CELLS:
+            hanging[homes[entry.sites]][no_leaf][-1].append(entry)
+        result, runs = Plan(values), list(_runs(found, hanging, sizes))
+        stage_of = {run[0]: stage for stage, run in enumerate(runs)}
+        for run in runs:
+            sites, parent = found[run[0]].sites, found[run[-1]].parent
+            groups = self._groups_on(sites, result.shape(sites), [hanging[place] for place in run])
+            result.stages.append(Stage([found[x] for x in run], groups, None if parent is None else stage_of[parent]))
+        return result
+
+    def _groups_on(self, sites: list[int], shape: tuple[int, ...], links: list[Hanging]) -> list[Group]:
+        groups = []
+        for leaf, members in links[0].items():
+            if (cells := math.prod(shape) * len(members) * leaf.size) > limits.TABLE_CELLS:
                 raise TooWide([*sites, *members], math.log(cells), "numbers", limits.TABLE_CELLS)
-            found.groups[place] += self._groups(leaf, members, sites, found.shape(sites))
-        return found
+            groups += self._groups(leaf, [link[leaf] for link in links], sites, shape)
+        return groups
 
     def _groups(
-        self, leaf: Leaf, members: dict[int, list[Entry]], sites: list[int], shape: tuple[int, ...]
+        self, leaf: Leaf, links: list[dict[int, list[Entry]]], sites: list[int], shape: tuple[int, ...]
     ) -> list[Group]:
+        """The first link stands for all, apart from their leaves' sites and their columns."""
+        members = links[0]
         terms = [(place, entry) for place, entries in enumerate(members.values()) for entry in entries]
         tables = {
             key: place for place, key in enumerate(dict.fromkeys((entry.table, entry.sites) for _, entry in terms))
         }
-        columns = {key: place for place, key in enumerate(sorted({entry.column for _, entry in terms} or {0}))}
+        columns = {key: place for place, key in enumerate(_columns(members.values()))}
         whole = (len(members), leaf.size, max(1, len(tables)), len(columns))
         if len(members) > 8 and math.prod(whole) > 20 * len(terms):  # The leaves share little, so they go in parts.
-            hosts = list(members)
-            halves = hosts[: len(hosts) // 2], hosts[len(hosts) // 2 :]
-            return [
-                group for half in halves for group in self._groups(leaf, {x: members[x] for x in half}, sites, shape)
-            ]
+            halves = slice(len(members) // 2), slice(len(members) // 2, None)
+            parts = ([dict(list(link.items())[half]) for link in links] for half in halves)
+            return [group for part in parts for group in self._groups(leaf, part, sites, shape)]
         places = [
             ((host * whole[1] + e.feature) * whole[2] + tables[e.table, e.sites]) * whole[3] + columns[e.column]
             for host, e in terms
@@ -265,5 +320,6 @@ class _Planner:
             self._arrays[key] = np.array(rows or [np.zeros(math.prod(shape))])
         parameters = [entry.parameter for _, entry in terms]
         weights = [entry.weight for _, entry in terms]
-        arrays = np.array(list(columns)), np.array(parameters, int), np.array(weights), np.array(places, int)
-        return [Group(leaf, np.array(list(members)), self._arrays[key], *arrays)]
+        hosts, used = np.array([list(link) for link in links]).T, np.array([_columns(x.values()) for x in links]).T
+        arrays = np.array(parameters, int), np.array(weights), np.array(places, int)
+        return [Group(leaf, hosts, self._arrays[key], used, *arrays)]

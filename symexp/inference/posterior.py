@@ -1,4 +1,4 @@
-"""The posterior of each hidden scalar, as the gradient of the clamped A in parameters that are there only to ask."""
+"""The posterior of each hidden scalar: the graph's marginals, or the gradient of A in parameters that only ask."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from symexp.family.family import Parameter, Variables
 from symexp.inference.engine import Engine
+from symexp.inference.graph import Graph
 from symexp.inference.rows import Rows
 from symexp.language import build
 from symexp.language import nodes as n
@@ -23,8 +24,14 @@ def posterior(engine: Engine, theta: Any, rows: Rows) -> dict[str, Any]:
 @np.errstate(all="ignore")
 def marginals(engine: Engine, theta: Any, rows: Rows, of: Variables, held: Variables) -> dict[str, Any]:
     """By row, given the held variables: the probability of each value, or the mean where the values have no end."""
-    probes = {}
+    solver, listed, probes = engine.solver(held), {}, {}
     for variable in of:
+        shares = (
+            solver.shares(theta, rows, variable) if isinstance(solver, Graph) and is_finite(variable.domain) else None
+        )
+        if shares is not None:
+            listed[variable.name] = shares
+            continue
         indices = [
             n.Binder(f"#{axis}", n.Range(build.ONE, size)) for axis, size in enumerate(sizes_of(variable.domain))
         ]
@@ -34,7 +41,7 @@ def marginals(engine: Engine, theta: Any, rows: Rows, of: Variables, held: Varia
             statistic = n.Compare("==", statistic, n.Name("#value"))
         probes[variable.name] = Parameter(f"#{variable.name}", statistic, tuple(indices))
     means = means_by_row(engine, theta, rows, list(probes.values()), held) if probes else {}
-    return {name: means[probe.name].data for name, probe in probes.items()}
+    return {v.name: listed[v.name] if v.name in listed else means[probes[v.name].name].data for v in of}
 
 
 def means_by_row(engine: Engine, theta: Any, rows: Rows, probes: list[Parameter], held: Variables) -> dict[str, Tensor]:

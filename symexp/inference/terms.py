@@ -54,6 +54,14 @@ def distinct(indices: Indices, expr: Expr, count: int) -> tuple[Indices, Any]:
     return {index: indices[index][firsts] for index in used}, places
 
 
+def _in_order(indices: Indices, expr: Expr) -> Indices:
+    """Two indices that can change places, as in x[i]*x[j], are sorted, so that equal columns are computed once."""
+    used = [index for index in indices if expr.has(index)]
+    if len(used) != 2 or expr.xreplace(dict(zip(used, used[::-1], strict=True))) != expr:
+        return indices
+    return dict(zip(used, np.sort([indices[index] for index in used], 0), strict=True))
+
+
 class Formula:
     """An expression in some indices, ready to be evaluated with each index along batch axis 1."""
 
@@ -100,7 +108,7 @@ class Columns:
     def register(self, expr: Expr, indices: Indices, count: int, in_base: bool) -> Any:
         if expr == 1:
             return np.zeros(count, int)
-        values, places = distinct(indices, expr, count)
+        values, places = distinct(_in_order(indices, expr), expr, count)
         formula = _DataFormula(expr, values, self.context, in_base)
         picks = [(name, np.array(places).tobytes()) for name, places in formula.entries.values()]
         if (key := (formula.node, in_base, *picks, *(x.tobytes() for x in values.values()))) not in self._formulas:
