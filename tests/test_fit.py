@@ -10,6 +10,10 @@ from scipy.special import expit
 
 import symexp
 from symexp import limits
+from symexp.inference.rows import Rows
+from symexp.tasks.fit.m_step import MStep
+from symexp.tasks.fit.regrouping import regroupings
+from symexp.tasks.fit.usual import NaturalMap
 
 
 def assert_recovered(fit, truth):
@@ -123,6 +127,14 @@ def test_zero_inflated_counts():
     assert fit.posterior["u"][3:, 1] == pytest.approx(0)
 
 
+@pytest.mark.parametrize("base", ["(1 - u)*(y == 0) + u/y!", "((1 - u)*(y < 1) + u)/y!", "(y == 0)^(1 - u)/y!"])
+def test_zero_inflated_counts_with_a_long_tail(base):
+    model = symexp.Model(observed={"y": "naturals"}, hidden={"u": "binary"}, base=base, statistics=["u", "u*y"])
+    y = np.array([0, 0, 0, 2, 3, 4, 90, 301])
+    best = 3 * np.log(3 / 8) + 5 * np.log(5 / 8) + stats.poisson.logpmf(y[3:], 80).sum()
+    assert model.fit({"y": y}).log_likelihood == pytest.approx(best)
+
+
 def test_weights_count_as_repeats():
     model = symexp.load("poisson")
     weighted, repeated = model.fit({"x": [1, 4, 9], "n": [3, 1, 0]}, "n"), model.fit({"x": [1, 1, 1, 4]})
@@ -210,6 +222,35 @@ def test_a_small_cluster_among_many_rows():
     x = np.random.default_rng(0).normal(np.repeat([0, 4, 15], [7000, 3000, 15]))
     fit = gaussian_mixture(3).fit({"x": x})
     assert np.sort(fit.posterior["z"].sum(0)) == pytest.approx([15, 3000, 7000], rel=0.03)
+
+
+@pytest.mark.parametrize("declared", [gaussian_mixture, lambda count: symexp.load("gaussian-mixture", {"K": count})])
+def test_small_clusters_get_components_of_their_own(declared):
+    counts = [900, 12, 700, 10, 14, 1100, 9]
+    x = np.random.default_rng(0).normal(
+        np.repeat([0, 7, 14, 21, 24, 32, 40], counts), np.repeat(counts, counts) ** 0.4 / 10
+    )
+    assert np.sort(declared(7).fit({"x": x}).posterior["z"].sum(0)) == pytest.approx(sorted(counts), abs=1)
+
+
+def test_a_regrouping_frees_one_label_and_splits_another():
+    random = np.random.default_rng(0)
+    items = random.normal(np.repeat([0, 20, 30], [200, 20, 10]))[:, None]
+    shares = np.repeat([[0.5, 0], [0.5, 0], [0, 1]], [200, 30], axis=1)
+    with np.errstate(all="ignore"):
+        labels = next(regroupings(items, np.ones(230), shares, 4, random))
+    assert sorted(np.bincount(labels)) == pytest.approx([10, 20, 200], abs=2)
+
+
+@pytest.mark.parametrize("name", ["multivariate-gaussian-mixture", "gaussian-mixture", "hmm", "pca", "factor-model"])
+def test_the_m_step_gives_back_the_parameters_that_made_the_moments(name):
+    engine = symexp.load(name)._engine
+    natural = NaturalMap(engine.sizes)
+    with np.errstate(all="ignore"):
+        (theta,) = natural(np.random.default_rng(0).normal(0, 0.5, (3, natural.chart.size)), 0)
+        partition, moments = engine.solver(()).over(Rows({}, np.ones(1))).at(theta, 1)
+        for found, expected in zip(MStep.of(engine)(moments), (theta, partition), strict=True):
+            np.testing.assert_allclose(found + 0 * expected, expected, atol=1e-8)
 
 
 def test_counts_far_apart():

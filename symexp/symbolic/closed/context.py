@@ -9,10 +9,10 @@ import sympy as sp
 
 from symexp.family.family import Family
 from symexp.language import nodes as n
-from symexp.language.domains import element_of, sizes_of
+from symexp.language.domains import element_of, is_continuous, sizes_of
 from symexp.language.functions import Phi, sigmoid
 from symexp.language.nodes import Node
-from symexp.language.sympy_nodes import Table
+from symexp.language.sympy_nodes import Indicator, Table
 from symexp.language.to_sympy import to_sympy
 
 Expr = Any
@@ -100,6 +100,11 @@ class Context:
                 return 0
             signs.add((value > 0) - (value < 0))
         return 0 if {1, -1} <= signs else -1 if -1 in signs else 1
+
+    def can_vanish(self, expr: Expr) -> bool:
+        """Whether it may be 0 with a chance above 0, as a comparison or a count is, so that it must divide nothing."""
+        discrete = (self.symbols[v.name] for v in self.family.variables if not is_continuous(v.domain))
+        return expr == 0 or (expr.has(Indicator, sp.KroneckerDelta, *discrete) and not expr.is_positive)
 
     def _is_plainly_positive(self, expr: Expr) -> bool:
         if isinstance(expr, sp.Add | sp.Mul | sp.Sum | sp.Product):

@@ -18,7 +18,7 @@ from symexp.symbolic.closed.arrays import sum_out_array
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.mass import Mass, Need
 from symexp.symbolic.closed.scalar import sum_out
-from symexp.symbolic.closed.splitting import log_of
+from symexp.symbolic.closed.splitting import guards_gathered, log_of
 from symexp.symbolic.closed.sums import (
     contracted,
     entries_of,
@@ -44,7 +44,7 @@ class Elimination:
 def log_weight(context: Context) -> Expr:
     """log h + θᵀT, with each Σₖ θₖ [x = k] made θₓ."""
     family = context.family
-    base = sp.S.Zero if family.base is None else log_of(context.convert(family.base), context)
+    base = sp.S.Zero if family.base is None else guards_gathered(log_of(context.convert(family.base), context), context)
     return picked_out(base + context.convert(define.score_spelled_out(family)), context)
 
 

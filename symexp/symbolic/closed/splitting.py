@@ -199,7 +199,7 @@ def _split_log(expr: Expr, variables: Collection[Expr], context: Context) -> lis
             continue
         # log(a + f(x)) is written with a = ±1, so that equal features look equal.
         fixed, rest = moving.args[0].as_independent(*variables, as_Add=True)
-        if fixed != 0 and (sign := context.sign(fixed)):
+        if not context.can_vanish(fixed) and (sign := context.sign(fixed)):
             terms.append(Term(sp.S.One, coefficient * log_of(sign * fixed, context)))
             moving = sp.log(sign + sp.expand_mul(rest / (sign * fixed), deep=False))
         terms.append(Term(moving, coefficient))

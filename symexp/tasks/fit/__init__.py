@@ -4,8 +4,10 @@ table, values, numerals     from a file or a frame to rows of data
 standard                    a change of origin and unit, where the family allows one
 objective, balance          the likelihood in the natural parameters
 chart, usual                the same in the usual ones, for a family that is curved or narrowed
-starts, search              where to climb from
-em                          EM by formula, which finds the way for a large model
+search, problem             the way to the optimum, and what its parts share
+starts, labels, regrouping  where to climb from
+restarts                    Newton's method from many starts
+em, m_step, prepared        EM by formula, which finds the way for a large model
 newton, methods, edges      the climb
 diagnosis, findings         what kind of optimum it reached
 result                      what the user gets
@@ -34,6 +36,7 @@ from symexp.tasks.fit.chart import end_to_end
 from symexp.tasks.fit.diagnosis import Spread
 from symexp.tasks.fit.findings import findings
 from symexp.tasks.fit.objective import State
+from symexp.tasks.fit.problem import Problem
 from symexp.tasks.fit.result import Fit, Iteration, Moment
 from symexp.tasks.fit.search import METHODS, Found, Search
 from symexp.tasks.fit.standard import Standardised, standardised, with_any_hidden
@@ -151,9 +154,8 @@ class _Fitter:
             rows = (data.rows if data.rows.weights.all() else data.rows[data.rows.weights > 0]).merged(
                 list(data.rows.columns)
             )
-            found = Search(self.engine, rows, self.seed, self.restarts, record, tick, natural).run(
-                self.method, self.limit
-            )
+            problem = Problem(self.engine, rows, self.seed, self.restarts, tick, natural)
+            found = Search(problem, record).run(self.method, self.limit)
         if not np.isfinite(found.state.value[0]):
             raise SymexpError("The data are impossible under the model.")
         last = iteration(found.state)

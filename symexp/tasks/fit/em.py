@@ -1,71 +1,21 @@
 """EM with an M step in closed form. It needs no second derivatives, so it finds the way for a large model."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
-import sympy as sp
 
 from symexp.inference.engine import Engine
 from symexp.inference.rows import Rows
-from symexp.language import build
-from symexp.language import nodes as n
-from symexp.language.nodes import Node
-from symexp.numeric.algebra import Algebra
-from symexp.numeric.tensor import Tensor
-from symexp.symbolic.closed.textbook import textbook
-from symexp.symbolic.usual.maximising import Totals, maximiser
-from symexp.symbolic.usual.slopes import log_density
+from symexp.tasks.fit.labels import Labeller
+from symexp.tasks.fit.m_step import MStep
 from symexp.tasks.fit.newton import Record
 from symexp.tasks.fit.objective import State
+from symexp.tasks.fit.problem import FINALISTS, SAMPLE, SLIGHT, Problem
 
-LEAST_LOG = -200.0  # Of a chance that has vanished.
-
-
-class MStep:
-    """From the means of the statistics to the usual parameters and θ, for a batch."""
-
-    def __init__(self, engine: Engine, formulas: dict[str, Node]) -> None:
-        self.sizes, self.formulas = engine.sizes, formulas
-        self.algebra = Algebra(self.sizes.constants)
-
-    @staticmethod
-    def of(engine: Engine) -> "MStep | None":
-        """None unless every parameter has a formula."""
-        family, context = engine.family, engine.figure.moments.forms.context
-        density = family.density
-        if not density or not density.normaliser or not density.normalised or density.linked or density.walls:
-            return None
-        if density.normaliser.free & family.by_name.keys():
-            return None
-        # Each statistic's mean goes by the name of its natural parameter.
-        terms = (build.total(p.indices, build.multiply(density.natural[p.name], p.entry)) for p in family.parameters)
-        solved = maximiser(
-            log_density(build.exp(build.subtract(build.add(*terms), density.normaliser)), context),
-            Totals(context, sp.S.One),
-        )
-        if len(solved) < len(family.usual) or any(len(values) > 1 for _, values in solved):
-            return None
-        formulas = {}
-        for typical, (value,) in solved:
-            entry = textbook(value, context, [axis.name for axis in typical.axes])
-            formulas[typical.binder.name] = n.Tabulated(typical.axes, entry) if typical.axes else entry
-        return MStep(engine, formulas)
-
-    def usual(self, moments: Any) -> dict[str, Tensor]:
-        vector, self.algebra.work = Tensor(moments, moments.shape[1:]), 0
-        scope = {name: block.spread(vector) for name, block in self.sizes.layout.blocks.items()}
-        for name, formula in self.formulas.items():
-            scope[name] = self.algebra.value(formula, scope)
-        return {name: scope[name] for name in self.formulas}
-
-    def __call__(self, moments: Any) -> tuple[Any, Any]:
-        """θ, and A there."""
-        density, usual = self.sizes.family.density, self.usual(moments)
-        assert density is not None and density.normaliser is not None
-        theta = self.sizes.layout.gathered(density.natural, self.algebra, usual).data.reshape(moments.shape)
-        return np.maximum(theta, LEAST_LOG, where=np.isneginf(theta), out=theta.copy()), self.algebra.value(
-            density.normaliser, usual
-        ).data
+COLLAPSED = 1e10  # How many times θ grows as a spread shrinks to 0.00001 of what it was.
+ROWS_A_PARAMETER = 8
+CYCLES = 20  # After these, Newton's method is the quicker.
 
 
 class Point(NamedTuple):
@@ -79,19 +29,31 @@ class Point(NamedTuple):
     def chosen(self, members: Any) -> "Point":
         return Point(*(part[members] for part in self))
 
+    def best(self, count: int) -> "Point":
+        return self.chosen(np.argsort(-self.value)[:count])
+
 
 class EM:
-    def __init__(self, engine: Engine, step: MStep, rows: Rows, tick: Record) -> None:
-        self.step, self.tick, self.count = step, tick, rows.weights.sum()
+    def __init__(self, engine: Engine, step: MStep, rows: Rows, tick: Record, ceiling: float = np.inf) -> None:
+        self.engine, self.step, self.tick, self.count = engine, step, tick, rows.weights.sum()
         self.clamped = engine.solver(engine.family.recorded).over(rows)
+        self.ceiling = ceiling  # A natural parameter past this belongs to a component that has collapsed.
+
+    def on(self, rows: Rows) -> "EM":
+        return EM(self.engine, self.step, rows, self.tick, self.ceiling)
+
+    def started(self, moments: Any) -> Point:
+        """The first points, which show how large θ ordinarily is."""
+        starts = self.at(moments)
+        self.ceiling = COLLAPSED * max(1, np.fmin.reduce(abs(starts.theta).max(1)))
+        return starts
 
     def at(self, moments: Any) -> Point:
         theta, normaliser = self.step(moments)
         total, filled_in = self.clamped.at(theta, 1)
         value = total / self.count - normaliser
-        return Point(
-            moments, theta, np.where(np.isfinite(value + filled_in.sum(1)), value, -np.inf), filled_in / self.count
-        )
+        usable = np.isfinite(value + filled_in.sum(1)) & (abs(theta).max(1) < self.ceiling)
+        return Point(moments, theta, np.where(usable, value, -np.inf), filled_in / self.count)
 
     def climbed(self, start: Point, cycles: int, enough: float) -> tuple[Point, Any]:
         """Until no member gains `enough` in a cycle. Also gives which have settled.
@@ -118,3 +80,43 @@ class EM:
             if not np.any(gain >= enough):
                 break
         return point, abs(gain) < enough
+
+
+class Winner(NamedTuple):
+    start: Point
+    end: Point
+    settled: bool
+
+
+def race(problem: Problem, step: MStep, limit: int | None) -> Winner | None:
+    """Climb a little from every start, and far from the best. None if all collapse.
+
+    With a `limit` of cycles it goes to the top, and without one it leaves the last of the way to Newton's method.
+    """
+    engine, size = problem.engine, problem.size
+    sites = sum(math.prod(engine.sizes.domains.shape(variable.domain)) for variable in engine.family.hidden)
+    some = problem.sample(math.ceil(max(SAMPLE, ROWS_A_PARAMETER * size) / max(1, sites / 10)))
+    em, few = EM(engine, step, some, problem.tick), some[:: math.ceil(len(some) / max(SAMPLE, 1.5 * size))]
+    starts = em.started(Labeller(engine, few, problem.random).fresh(problem.restarts))
+    finalists = em.climbed(em.climbed(starts, 2, 1e-4)[0].best(FINALISTS), 15, SLIGHT / len(some) / sites)[0]
+    if some is not problem.rows:
+        em = em.on(problem.rows)
+        finalists = em.at(finalists.filled_in)
+    slight, order = SLIGHT / em.count, np.argsort(-finalists.value)
+    ends = (em.climbed(finalists.chosen([place]), CYCLES, slight / 10)[0] for place in order)
+    if (found := next((end for end in ends if np.isfinite(end.value[0])), None)) is None:
+        return None
+    best = found
+
+    def challenge(moments: Any) -> Any:
+        nonlocal best
+        rival = em.climbed(em.climbed(em.at(moments), 2, slight)[0].best(1), CYCLES, slight / 10)[0]
+        if not rival.value[0] > best.value[0] + slight:
+            return None
+        best = rival
+        return rival.theta[0]
+
+    problem.regroup(best.theta[0], challenge)
+    enough = (1e-12 if limit or sites == 1 else 1e-7) * sites  # Along a chain, EM's last digits come slowly.
+    end, settled = em.climbed(best, limit or CYCLES, enough)
+    return Winner(starts.best(1), end, bool(settled[0])) if np.isfinite(end.value[0]) else None

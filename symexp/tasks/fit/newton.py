@@ -9,7 +9,8 @@ import numpy as np
 from symexp.tasks.fit.objective import Objective, State
 
 SETTLED = 1e-10  # The gain in mean log-likelihood that a further step promises.
-BLURRED = 1e-10  # The least eigenvalue, of the information as correlations, that rounding leaves enough of.
+# The least eigenvalue, of the information as correlations, that rounding leaves enough of: to report, and to steer by.
+BLURRED, BLIND = 1e-10, 1e-13
 HOPELESS = 1e-3  # The rounding error in the value past which a climb is given up.
 DAMPINGS = np.concatenate([[0], np.logspace(-8, 14, 67)])
 
@@ -36,7 +37,7 @@ class Frame:
     slopes: Any
 
     @staticmethod
-    def at(state: State, basis: Any, objective: Objective | None = None) -> "Frame":
+    def at(state: State, basis: Any, objective: Objective | None = None, least: float = BLURRED) -> "Frame":
         """Within the span of the basis, whose columns are the directions that matter.
 
         Given the objective, information that rounding has blurred is measured again along the axes found from it.
@@ -45,7 +46,7 @@ class Frame:
         turn, weakest = _whitening(basis.T @ state.fisher @ basis)
         axes = basis @ turn
         missing = axes.swapaxes(1, 2) @ state.missing @ axes if state.missing.any() else np.zeros(turn.shape)
-        if objective and len(blurred := np.flatnonzero(weakest < BLURRED)):
+        if objective and len(blurred := np.flatnonzero(weakest < least)):
             again = objective.of_members(blurred)(state.theta[blurred], 2, axes[blurred])
             blurred, again = blurred[usable := np.isfinite(again.value)], again[usable]
             turn = _whitening(again.fisher)[0]
@@ -98,7 +99,7 @@ def climb(
         if not len(active := np.flatnonzero(going & (state.noise < HOPELESS))):
             break
         here, theirs = state[active], objective.of_members(active)
-        frame = Frame.at(here, basis, theirs)
+        frame = Frame.at(here, basis, theirs, BLIND)
         settled[active] = frame.promise < np.maximum(enough, np.minimum(here.noise, 1e-7))
         if np.all(frame.promise < exact):
             break
@@ -106,6 +107,7 @@ def climb(
         promised = (step * (frame.slopes - frame.curvatures * step / 2)).sum(1)
         trial = theirs(theirs.stepped(here.theta, frame.move(step)), 2)
         gain, length = trial.value - here.value + here.noise, np.sqrt((step**2).sum(1))
+        gain[trial.noise > np.maximum(1, here.noise)] = -np.inf  # What rounding has swamped may seem to be anything.
         state[active[gain >= 0]] = trial[gain >= 0]
         radii[active] = np.where(
             gain > 0.6 * promised,

@@ -1,17 +1,11 @@
 """Where to start: inside the parameter space, on the scale of the data, and away from the saddle at θ = 0."""
 
-import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from symexp.family.family import Variable
 from symexp.inference.engine import Engine
-from symexp.inference.leaves import choose
 from symexp.inference.rows import Rows
-from symexp.language.build import REAL
-from symexp.language.domains import element_of, is_finite, is_joint, unit_of
 from symexp.tasks.fit.newton import Frame, climb
 from symexp.tasks.fit.objective import State, Whole
 from symexp.tasks.fit.standard import with_any_hidden
@@ -74,56 +68,6 @@ def feasible(likelihood: Whole, size: int, count: int, random: np.random.Generat
     return found[:count]
 
 
-def from_labels(engine: Engine, rows: Rows, count: int, random: np.random.Generator) -> Any:
-    """The means of the statistics with what is hidden filled in by guesses, in `count` ways."""
-    solver, zero = engine.solver(engine.family.variables), np.zeros((1, engine.sizes.dimension))
-    noise = with_any_hidden(engine, rows)
-    guesses = {variable.name: _guessed(engine, variable, rows, count, random) for variable in engine.family.hidden}
-
-    def means(columns: Mapping[str, Any]) -> Any:
-        return solver.over(Rows({**noise.columns, **columns}, rows.weights)).at(zero, 1)[1][0] / rows.weights.sum()
-
-    guessed = [means({name: x[way] for name, x in guesses.items() if x is not None}) for way in range(count)]
-    blur = np.resize([0.02, 0.02, 0.3], count)[:, None]  # So that no component starts on the edge of what is possible.
-    return (1 - blur) * np.array(guessed) + blur * means({})
-
-
-def _guessed(engine: Engine, hidden: Variable, rows: Rows, count: int, random: np.random.Generator) -> Any:
-    """By guess and row: a label from the nearest of some centres, or a real number from a random projection."""
-    domains, shape = engine.sizes.domains, engine.sizes.domains.shape(hidden.domain)
-    seen = [rows.columns[variable.name] for variable in engine.family.observed]
-    # Along a chain, each hidden entry goes with the observed entries beside it.
-    beside = [x.reshape(len(rows) * math.prod(shape), -1) for x in seen if x.shape[1 : 1 + len(shape)] == shape]
-    is_label = bool(beside) and is_finite(hidden.domain) and not is_joint(hidden.domain)
-    items = np.concatenate(beside if is_label else [x.reshape(len(rows), -1) for x in seen], 1)
-    items = np.nan_to_num((items - items.mean(0)) / items.std(0))
-    if is_label:
-        values = domains.values(element_of(hidden.domain))
-        return values[_nearest(items, len(values), count, random)].reshape(count, len(rows), *shape)
-    if unit_of(hidden.domain) != REAL:
-        return domains.draw(hidden.domain, (count, len(rows)), random)
-    projected = items @ random.standard_normal((count, items.shape[1], math.prod(shape))) / math.sqrt(items.shape[1])
-    return (projected + random.standard_normal(projected.shape)).reshape(count, len(rows), *shape)
-
-
-def _nearest(items: Any, size: int, count: int, random: np.random.Generator) -> Any:
-    """For each item, in `count` ways, the nearest of `size` centres. These start far apart, as in k-means++."""
-    some = items[random.integers(len(items), size=min(len(items), 100 * size))]
-    gaps, centres = np.ones((count, len(some))), np.zeros((count, size, items.shape[1]))
-    for place in range(size):
-        centres[:, place] = some[choose(gaps + 1e-12, 1, random)]
-        distances = ((some - centres[:, place, None]) ** 2).sum(-1)
-        gaps = np.minimum(gaps, distances) if place else distances
-
-    def nearest(points: Any) -> Any:
-        return (2 * points @ centres.swapaxes(1, 2) - (centres**2).sum(-1)[:, None]).argmax(-1)
-
-    for _ in range(4):
-        members = nearest(some)[:, None] == np.arange(size)[:, None]
-        centres = (members @ some + 1e-9 * centres) / (members.sum(-1, keepdims=True) + 1e-9)
-    return nearest(items)
-
-
 def scattered(likelihood: Whole, centre: State, basis: Any, count: int, random: np.random.Generator) -> Any:
     """Starts from soft labels: tilt the posterior at random, and match the moments that it then gives.
 
@@ -144,5 +88,10 @@ def scattered(likelihood: Whole, centre: State, basis: Any, count: int, random: 
             break
         tilts[poor] /= 2
     # Some of the untilted moments are mixed in, so that those of no component lie on the edge of what is possible.
-    matched = likelihood.filled_in(0.99 * moments + 0.01 * likelihood.moments(centre.theta))
-    return climb(matched, centre.theta.repeat(count, 0), basis, 3.0, 25, enough=1e-2, exact=1e-2)[0].theta
+    return matching(likelihood, 0.99 * moments + 0.01 * likelihood.moments(centre.theta), centre.theta, basis)
+
+
+def matching(likelihood: Whole, moments: Any, near: Any, basis: Any) -> Any:
+    """Roughly the parameters that have each of these moments: an M step by Newton's method."""
+    matched = likelihood.filled_in(moments)
+    return climb(matched, near.repeat(len(moments), 0), basis, 3.0, 40, enough=1e-2, exact=1e-2)[0].theta

@@ -1,6 +1,5 @@
 """The likelihood in the usual parameters' free coordinates, by the chain rule through θ."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -168,13 +167,9 @@ def _unless_undefined(state: State) -> State:
     return state
 
 
-def in_usual(engine: Engine, natural: NaturalMap) -> Callable[[Rows], InUsual | Linked]:
-    """The way to make the likelihood of some rows."""
-
-    def likelihood(rows: Rows) -> InUsual | Linked:
-        if engine.family.is_linked:
-            return Linked(natural, engine, rows)
-        inner = Likelihood(engine, rows)
-        return InUsual(natural, inner, inner.count, inner.work + natural.work)
-
-    return likelihood
+def in_usual(engine: Engine, natural: NaturalMap, rows: Rows) -> InUsual | Linked:
+    """The likelihood of some rows."""
+    if engine.family.is_linked:
+        return Linked(natural, engine, rows)
+    inner = Likelihood(engine, rows)
+    return InUsual(natural, inner, inner.count, inner.work + natural.work)

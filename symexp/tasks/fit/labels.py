@@ -1,0 +1,127 @@
+"""Starts from guesses at what is hidden. Each is given as the moments that the completed data have."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from symexp.family.family import Variable
+from symexp.inference.engine import Engine
+from symexp.inference.graph import Graph
+from symexp.inference.leaves import choose
+from symexp.inference.posterior import marginals
+from symexp.inference.rows import Rows
+from symexp.language.build import REAL
+from symexp.language.domains import element_of, is_continuous, is_finite, is_joint, unit_of
+from symexp.tasks.fit.regrouping import regroupings
+from symexp.tasks.fit.standard import with_any_hidden
+
+BLURS = [0.02, 0.001, 0.3]  # Shares of arbitrary labels, so that no component starts on the edge of what is possible.
+REGROUPINGS = 4  # That are tried at once.
+
+
+class Labeller:
+    def __init__(self, engine: Engine, rows: Rows, random: np.random.Generator) -> None:
+        self.engine, self.rows, self.random, self.domains = engine, rows, random, engine.sizes.domains
+        self.seen = [rows.columns[variable.name] for variable in engine.family.observed]
+        # A label sorts rows into clusters. Along a chain, each of its entries goes with the observed entries beside it.
+        self.labels = {
+            hidden: _items(beside, len(rows) * math.prod(shape))
+            for hidden in engine.family.hidden
+            if is_finite(hidden.domain) and not is_joint(hidden.domain)
+            for shape in [self.domains.shape(hidden.domain)]
+            if (beside := [x for x in self.seen if x.shape[1 : 1 + len(shape)] == shape])
+        }
+
+    @property
+    def most_values(self) -> float:
+        """Of any label."""
+        return max((self.domains.count(element_of(hidden.domain), 1) for hidden in self.labels), default=0)
+
+    @property
+    def remoteness(self) -> Any:
+        """For each row, its mean square distance from the centre of the data, in deviations."""
+        items = next(iter(self.labels.values())) if self.labels else _items(self.seen, len(self.rows))
+        return np.einsum("pa,pa->p", items, items).reshape(len(self.rows), -1).mean(1) / items.shape[1]
+
+    def fresh(self, count: int) -> Any:
+        """From the data alone, in `count` ways."""
+        guesses = {hidden.name: self._guessed(hidden, count) for hidden in self.engine.family.hidden}
+        ways = [{name: x[way] for name, x in guesses.items()} for way in range(count)]
+        return self._moments(ways, np.resize(BLURS, count)[:, None])
+
+    def regrouped(self, theta: Any) -> Any:
+        """From the posterior at θ, with two components merged and another split. None if no split looks promising."""
+        ways = list(chain(*(islice(self._regroupings(theta, hidden), REGROUPINGS) for hidden in self.labels)))
+        if ways and len(self.engine.family.hidden) > 1:
+            drawn = self.engine.solver(self.engine.family.recorded)
+            others = drawn.draw(theta, self.rows, self.random) if isinstance(drawn, Graph) else {}
+            ways = [others | way for way in ways]
+        return self._moments(ways, 1e-5) if ways else None
+
+    def _regroupings(self, theta: Any, hidden: Variable) -> Iterator[dict[str, Any]]:
+        family, items, values = self.engine.family, self.labels[hidden], self.domains.values(element_of(hidden.domain))
+        shares = marginals(self.engine, theta, self.rows, (hidden,), family.recorded)[hidden.name]
+        weights = self.rows.weights.repeat(len(items) // len(self.rows))
+        if any(is_continuous(variable.domain) for variable in family.observed):
+            fewest = items.shape[1] + 3  # A density on fewer points would only collapse on them.
+        else:  # Whole numbers are smeared, or each would look like a cluster.
+            fewest, steps = 1, np.array([np.diff(np.unique(x)).min(initial=np.ptp(x)) for x in items.T])
+            items = items + steps * self.random.random(items.shape)
+        for labels in regroupings(items, weights, shares.reshape(len(items), -1).T, fewest, self.random):
+            yield {hidden.name: values[labels].reshape(shares.shape[:-1])}
+
+    @cached_property
+    def _arbitrary(self) -> Rows:
+        return with_any_hidden(self.engine, self.rows)
+
+    def _moments(self, ways: Sequence[Mapping[str, Any]], blur: Any) -> Any:
+        """The means of the statistics, or where a link gives each row its own θ, the statistics of each."""
+        solver, zero = self.engine.solver(self.engine.family.variables), np.zeros((1, self.engine.sizes.dimension))
+        found = []
+        for way in (*ways, {}):
+            rows = Rows({**self._arbitrary.columns, **way}, self.rows.weights / self.rows.weights.sum())
+            by_row = self.engine.family.is_linked
+            found.append(solver.each(zero[0], rows, True).ravel() if by_row else solver.over(rows).at(zero, 1)[1][0])
+        return (1 - blur) * np.array(found[:-1]) + blur * found[-1]
+
+    def _guessed(self, hidden: Variable, count: int) -> Any:
+        """By guess and row: a label from the nearest of some centres, or a real number from a random projection."""
+        rows, shape, random = len(self.rows), self.domains.shape(hidden.domain), self.random
+        if hidden in self.labels:
+            values = self.domains.values(element_of(hidden.domain))
+            return values[_nearest(self.labels[hidden], len(values), count, random)].reshape(count, rows, *shape)
+        if unit_of(hidden.domain) != REAL:
+            return self.domains.draw(hidden.domain, (count, rows), random)
+        items = _items(self.seen, rows)
+        projected = items @ random.standard_normal((count, items.shape[1], math.prod(shape))) / items.shape[1] ** 0.5
+        return (projected + random.standard_normal(projected.shape)).reshape(count, rows, *shape)
+
+
+def _items(columns: list[Any], count: int) -> Any:
+    """So many points, with each coordinate standardised."""
+    coordinates = np.concatenate([column.reshape(count, -1).T for column in columns]).copy()
+    coordinates -= coordinates.mean(1, keepdims=True)
+    coordinates /= np.sqrt(np.einsum("ap,ap->a", coordinates, coordinates) / count)[:, None] + 1e-300
+    return coordinates.T
+
+
+def _nearest(items: Any, size: int, count: int, random: np.random.Generator) -> Any:
+    """For each item, in `count` ways, the nearest of `size` centres. These start far apart, as in k-means++."""
+    some = items[random.permutation(len(items))[: 100 * size]]
+    gaps, centres = np.ones((count, len(some))), np.zeros((count, size, items.shape[1]))
+    for place in range(size):
+        centres[:, place] = some[choose(gaps + 1e-12, 1, random)]
+        distances = ((some - centres[:, place, None]) ** 2).sum(-1)
+        gaps = np.minimum(gaps, distances) if place else distances
+
+    def nearest(points: Any) -> Any:
+        return (2 * points @ centres.swapaxes(1, 2) - (centres**2).sum(-1)[:, None]).argmax(-1)
+
+    for _ in range(4):
+        members = nearest(some)[:, None] == np.arange(size)[:, None]
+        centres = (members @ some + 1e-9 * centres) / (members.sum(-1, keepdims=True) + 1e-9)
+    return nearest(items)
