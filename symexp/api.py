@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from symexp.errors import SymexpError, require_known
 from symexp.family import catalog
 from symexp.family.formulas import located
-from symexp.model import Model, RowNames
+from symexp.model import Model
 from symexp.render.document import PAPERS
-from symexp.symbolic.rows import choose_rows
+from symexp.symbolic.rows import RowNames, choose_rows, names_in
 from symexp.tasks.loading import Source, model_keys, with_settings
 from symexp.tasks.sheet import Options, Sheet, require_sound
 from symexp.tasks.verify import verify
@@ -62,8 +62,10 @@ def sheet(
     blanks = [name.strip() for names in ([blank] if isinstance(blank, str) else blank) for name in names.split(",")]
     blank_rows = choose_rows([name for name in blanks if name != "steps"])
     steps = steps or "steps" in blanks
-    columns = [model._column([*choose_rows(rows), *blank_rows]) for model in loaded]
-    checks = [verify(model._figure, column, seed, steps) for model, column in zip(loaded, columns, strict=True)]
+    # A problem sheet's key has the working, and the sheet itself has nothing unasked that could give an answer away.
+    working, unasked = steps or bool(blanks), not blanks
+    columns = [model._column([*names_in(rows), *blank_rows], working, unasked) for model in loaded]
+    checks = [verify(model._figure, column, seed, working) for model, column in zip(loaded, columns, strict=True)]
     return Sheet(
         columns, checks, Options(steps, title, course, paper.lower(), portrait, graphs, (*blanks, *blank_rows))
     )
@@ -136,7 +138,7 @@ def exercise(model: Model | Source, seed: int = 0, rows: RowNames = None, notati
     from symexp.tasks.exercise import exercise
 
     model = _as_model(model, notation)
-    column = model._column([*choose_rows(rows), "definition", "log_partition"])
+    column = model._column([*choose_rows(rows), "definition", "log_partition"], working=rows is not None)
     require_sound(verify(model._figure, column))
     return exercise(column, choose_rows(rows), model._subject(0), seed)
 

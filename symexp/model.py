@@ -20,7 +20,7 @@ from symexp.render.formats import Shown
 from symexp.symbolic.column import Column, derive
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.mnemonic import mnemonic
-from symexp.symbolic.rows import ROWS, choose_rows
+from symexp.symbolic.rows import ROWS, RowNames
 from symexp.tasks.formulas import Equation, FilledIn, Formula, Gradient, Result, Row, Steps
 from symexp.tasks.loading import prepare, with_settings
 from symexp.tasks.sheet import blocks, require_sound
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from symexp.inference.engine import Engine
     from symexp.tasks.check import Subject
     from symexp.tasks.fit.result import Fit
-
-RowNames = str | Iterable[str] | None
 
 
 class Model(Shown):
@@ -132,27 +130,30 @@ class Model(Shown):
 
     def derivation(self, row: str = "gradient") -> Steps:
         """A row's steps, each with its reason."""
-        return Steps(self._column(row).derivations, self._family)
+        return Steps(self._column(row, working=True).derivations, self._family)
 
     def row(self, name: str) -> Row:
         """Any row of the sheet, verified: "mean", "inverse", "hessian", "fisher", "estimate", "em", "kl" and so on."""
         column = self._column([name])
         require_sound(verification := verify(self._figure, column, steps=False))
         claims = [cell for cells in column.cells.values() for cell in cells if isinstance(cell, Claim)]
-        equations = [Equation(*map(self._expression, claim.relation.args)) for claim in claims]
         shown = [block for row in column.cells for block in blocks.cell_blocks(column, row)]
         shown += [d.words(note, tone="unchecked") for note in verification.unchecked_note]
         title = ROWS[next(iter(column.cells))].title
-        printed, results = [blocks.cell_latex(claim, self._family) for claim in claims], {}
-        for claim, equation, text in zip(claims, equations, printed, strict=True):
-            for key in filter(None, claim.name.split(",")):
-                results[key] = Result(*equation.args)
-                results[key].printed = text
+        printed, equations, results = (
+            [blocks.cell_latex(claim, self._family) for claim in claims],
+            [],
+            dict[str, Result](),
+        )
+        for claim, text in zip(claims, printed, strict=True):
+            equations.append(equation := Result(*map(self._expression, claim.relation.args)))
+            equation.printed = text
+            results |= dict.fromkeys(filter(None, claim.name.split(",")), equation)
         return Row(title, equations, printed, shown, results, partial(self._values_of, claims))
 
     def verify(self, rows: RowNames = None, seed: int = 0) -> Verification:
         """Hold every cell and step of these rows, or of "all", to brute force."""
-        return verify(self._figure, self._column(rows), seed)
+        return verify(self._figure, self._column(rows, working=True), seed)
 
     # Numbers
 
@@ -248,8 +249,8 @@ class Model(Shown):
     def _held(self, clamped: bool) -> Variables:
         return self._family.recorded if clamped else self._family.conditioned
 
-    def _column(self, rows: RowNames) -> Column:
-        return derive(self._figure, choose_rows(rows))
+    def _column(self, rows: RowNames, working: bool = False, unasked: bool = True) -> Column:
+        return derive(self._figure, rows, working, unasked)
 
     def _public(self, expr: Any, indices: Iterable[n.Binder] = ()) -> Any:
         from symexp.symbolic.closed.public import public

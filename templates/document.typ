@@ -62,7 +62,7 @@
   if item.kind == "formula" { formula(item) }
   else if item.kind == "paragraph" { paragraph(item) }
   else if item.kind == "graph" { graph(item) }
-  else if item.kind == "blank" { block(width: 100%, height: 2.4em, stroke: (paint: faint, thickness: 0.4pt, dash: "dotted")) }
+  else if item.kind == "blank" { block(width: 100%, height: item.height * 1em, stroke: (paint: faint, thickness: 0.4pt, dash: "dotted")) }
   else if item.kind == "break" { if doc.height == none { v(2em) } else { pagebreak(weak: true) } }
   else if item.kind == "heading" {
     block(text(item.text, weight: "bold", fill: ink, size: (13pt, 10.5pt).at(item.level - 1)), above: 1.1em, sticky: true)
@@ -77,7 +77,7 @@
     table(
       columns: item.shares.map(share => share * 1fr),
       inset: (x: doc.padding * 1pt, y: item.air * 1em),
-      align: (x, y) => horizon + if item.ruled or x > 0 { left } else { right },
+      align: (x, y) => (if item.from_top { top } else { horizon }) + if item.ruled or x > 0 { left } else { right },
       fill: (x, y) => if y == 0 and item.header != () { wash },
       stroke: if item.ruled { (x: none, y: 0.4pt + luma(190)) },
       ..if item.header != () { (table.header(..cells(item.header, false)),) },

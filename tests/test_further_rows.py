@@ -59,6 +59,41 @@ def test_a_row_that_does_not_apply_says_why(name, row, need):
     assert need in repr(result)
 
 
+def test_a_named_row_says_why_beside_others():
+    assert "it needs a hidden variable" in repr(symexp.sheet("poisson", rows="gradient,em"))
+
+
+def test_the_softmax_hessian_has_every_block():
+    blocks = [text for text in symexp.load("softmax-regression").row("hessian").latex if text.startswith(r"\underset")]
+    assert len(blocks) == 3
+    assert r"= x_{i} x_{i'} p_\theta(y=k \mid x)" in blocks[2]
+
+
+def test_an_e_step_with_no_closed_form_says_what_to_compute():
+    assert "For each datum, compute E_{p_θ(z|x)}" in repr(symexp.load("hidden-markov-chain").row("em"))
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("rbm", "p_θ(vᵢ = 1 | u) = σ(bᵢ + Wᵢᵀ u)"),
+        ("ising-chain", "| s₋ⱼ) = σ("),
+        ("potts-chain", "p_θ(sⱼ = k | s₋ⱼ) = "),
+        ("gaussian-bernoulli-rbm", "(vᵢ − bᵢ − Wᵢᵀ u)²"),
+    ],
+)
+def test_each_variable_given_the_rest(name, shown):
+    model = symexp.load(name)
+    row = model.row("conditionals")
+    assert len(row) == len(model._family.modelled)
+    assert shown in repr(row)
+
+
+def test_an_equation_prints_as_it_does_on_the_sheet():
+    row = symexp.load("gaussian").row("mean")
+    assert [equation.latex for equation in row] == row.latex
+
+
 def test_an_unknown_row():
     with pytest.raises(symexp.SymexpError, match="Did you mean 'hessian'"):
         symexp.load("poisson").row("hesian")

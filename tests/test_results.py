@@ -139,10 +139,35 @@ def test_kl_and_fisher():
         ("Normal(m, 2)", "Normal"),
         ("Normal(0, v)", "InverseGamma"),
         ("Wishart(6, V)", "InverseWishart"),
+        ("Rayleigh(s)", "InverseGamma"),
+        ("Normal(m, v)", "Normal-InverseGamma"),
+        ("Normal(m, precision=t)", "Normal-Gamma"),
     ],
 )
 def test_the_conjugate_prior_is_named(law, prior):
     assert f"prior is {prior}:" in str(symexp.load(f"x ~ {law}").row("conjugate"))
+
+
+@pytest.mark.parametrize(
+    ("model", "prior"),
+    [("mvn", "Normal-InverseWishart"), ("linear-regression", "Normal-InverseGamma"), ("markov-chain", "Dirichlet")],
+)
+def test_a_prior_for_several_parameters_has_its_marginal_likelihood(model, prior):
+    row = symexp.load(model).row("conjugate")
+    assert f"prior is {prior}:" in str(row)
+    assert any(text.startswith(r"\log p(\mathcal{D}) = ") for text in row.latex)
+
+
+@pytest.mark.parametrize(
+    ("law", "after", "known"),
+    [
+        ("Poisson(r)", {"alpha_n": 3, "beta_n": 4}, stats.nbinom(3, 0.8).pmf),
+        ("Binomial(5, q)", {"alpha_n": 3, "beta_n": 4}, stats.betabinom(5, 3, 4).pmf),
+        ("Normal(u, v)", {"m_n": 1, "kappa_n": 4, "alpha_n": 3, "beta_n": 2}, stats.t(6, 1, (5 / 6) ** 0.5).pdf),
+    ],
+)
+def test_the_posterior_predictive(law, after, known):
+    assert float(symexp.load(f"x ~ {law}").row("conjugate")[-1].rhs.subs(after | {"x": 2})) == pytest.approx(known(2))
 
 
 def test_at_says_what_it_lacks():

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 import symexp
+from symexp.render.breaking import pieces
+from symexp.render.terminal import as_text, plain
 
 OUTPUT = Path(__file__).parent.parent / "output"
 TITLE = r"Café $5 #1 a_b 100% \input{x} <b>&amp; *é*"
@@ -48,11 +50,64 @@ def test_figure_1_is_one_page_with_its_check_and_credit(engine, graphs, tmp_path
 
 
 @needs_poppler
-def test_four_textbook_models_fit_one_page_and_more_go_on_another(tmp_path):
-    symexp.sheet("poisson", "gaussian", "logistic-regression", "rbm").save(tmp_path / "four.pdf")
-    symexp.sheet("plain", "hidden", "poisson", "bernoulli", "geometric").save(tmp_path / "five.pdf")
-    assert len(pages(tmp_path / "four.pdf")) == 1
-    assert ["Geometric" in page for page in pages(tmp_path / "five.pdf")] == [False, True]
+def test_four_models_go_side_by_side_and_more_go_on_another_page(tmp_path):
+    models = "poisson", "gaussian", "logistic-regression", "rbm", "geometric"
+    symexp.sheet(*models, rows="definition,log_partition,condition").save(tmp_path / "five.pdf")
+    first, second = pages(tmp_path / "five.pdf")
+    assert all(title in first for title in ("Poisson", "Gaussian", "Logistic", "Boltzmann"))
+    assert "Geometric" in second and "Geometric" not in first
+
+
+@needs_poppler
+@pytest.mark.parametrize("model", ["gaussian-mixture", "ising", "softmax-regression", "hmm"])
+def test_a_last_page_is_not_nearly_empty(model, tmp_path):
+    symexp.sheet(model).save(tmp_path / "f.pdf")
+    assert "Condition at" in " ".join(pages(tmp_path / "f.pdf")[-1].split())
+
+
+def test_a_broken_formula_keeps_functions_with_their_brackets_and_shows_its_products():
+    terms = " + ".join(rf"\theta_{{{j}}} x^{{{j}}}" for j in range(8))
+    parts = pieces(rf"p(x) = \Gamma(a + b)\, \Gamma(a + c)\, \Gamma(b + c)\, \exp({terms})", 9)
+    assert not any(part.rstrip().endswith((r"\exp", r"\Gamma")) for part in parts)
+    assert all(part.startswith("{}") for part in parts[1:])
+    assert any(part.startswith(r"{}\times") for part in parts)
+
+
+@pytest.mark.parametrize(("model", "nodes", "edges"), [("ising", 4, 6), ("ising-grid", 6, 7), ("rbm", 2, 1)])
+def test_a_field_is_drawn_with_its_entries(model, nodes, edges):
+    table = symexp.sheet(model, rows="definition", graphs=True).document().blocks[0]
+    assert (len(table.header[1][-1].nodes), len(table.header[1][-1].edges)) == (nodes, edges)
+
+
+@pytest.mark.parametrize(
+    ("model", "row", "shown"),
+    [
+        ("poisson", "datum_objective", r"\log p_\theta(x) = \theta x - \log x! - e^{\theta}"),
+        ("poisson", "estimate", r"\hat{\lambda} = \bar{x}"),
+        ("poisson-mixture", "em", r"\hat{\pi}_{k} = \frac{N_{k}}{n}"),
+        ("rbm", "estimate", r"\partial W_{ij}"),
+        ("normal", "log_partition", r"\log(-2 \theta_{2})"),
+    ],
+)
+def test_the_default_sheet_is_about_its_model(model, row, shown):
+    assert any(cell["row"] == row and shown in cell["latex"] for cell in symexp.sheet(model).cells())
+
+
+def test_symbols_are_explained_once_and_give_way_to_parameters():
+    def footer(*models):
+        (found,) = (x for x in symexp.sheet(*models).document().blocks if getattr(x, "text", [""])[0] == "Symbols: ")
+        return plain(found.text)
+
+    assert footer("bernoulli", "logistic-regression").count("σ(⋅) is the logistic function") == 1
+    assert "sigmoid(⋅) is" in footer(symexp.Model(observed={"x": "binary"}, statistics={"sigma": "x"}))
+
+
+def test_a_problem_sheet_states_its_model_and_its_key_has_the_working():
+    quiz = symexp.sheet("poisson", blank="log_partition")
+    problem, key = (as_text(page.document()) for page in (quiz, quiz.answer_key))
+    assert "∝ (1/(x!)) e^{θx}" in problem
+    assert "exponential series" in key and "exponential series" not in problem
+    assert "− e^θ" not in problem
 
 
 @needs_poppler

@@ -1,6 +1,7 @@
 """What the commands share: models from the options, JSON, and the exit status."""
 
 import json
+import os
 import re
 from argparse import Namespace
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ from symexp.api import load
 from symexp.errors import SymexpError
 from symexp.family import catalog
 from symexp.family.family import ROLES
+from symexp.files import refuse_to_overwrite
 from symexp.model import Model
 from symexp.tasks.loading import may_be_set, model_keys, with_settings
 
@@ -81,6 +83,14 @@ def _declared(options: Namespace) -> dict[str, Any]:
     if options.base:
         keys["base"] = options.base[0] if len(options.base) == 1 else "*".join(f"({text})" for text in options.base)
     return keys and {**keys, "constants": constants(options)}
+
+
+def spare_inputs(options: Namespace, outputs: Iterable[str | Path]) -> None:
+    """Refuses an output that is the command's model, notation or data file."""
+    models = options.models if isinstance(options.models, list) else [options.models]
+    sources = [Path(x) for x in (*models, options.notation, getattr(options, "data", None)) if x and os.path.exists(x)]
+    for output in outputs:
+        refuse_to_overwrite(output, sources)
 
 
 def print_json(result: Any) -> None:

@@ -10,6 +10,7 @@ from symexp.render.formats import PICTURE_ENDINGS, ending_of
 def run(options: Namespace) -> int:
     if options.plot:
         ending_of(Path(options.plot), PICTURE_ENDINGS)
+        common.spare_inputs(options, [options.plot])
     model = common.one_model(options, options.models)
     fit = model.fit(options.data, options.weights, options.method, options.seed, options.restarts, options.iterations)
     if options.json:

@@ -23,6 +23,7 @@ def run(options: Namespace) -> int:
     contents = {
         place: data for path in paths for place, data in page.files(path, options.engine, options.fragment).items()
     }
+    common.spare_inputs(options, contents)
     write_files(contents)
     print(*page.notes, page.summary, f"Wrote {' and '.join(map(str, contents))}.", sep="\n")
     return 0 if page.ok else 3

@@ -49,6 +49,11 @@ def subtract(left: Node, right: Node) -> Node:
     return add(left, negate(right))
 
 
+def positive_first(node: Node) -> Node:
+    """The same sum, with the terms that are taken away at its end."""
+    return add(*sorted(terms_of(node), key=lambda term: isinstance(term, n.Neg)))
+
+
 def termwise(change: Callable[[Node], Node], node: Node) -> Node:
     """Apply a linear operation to each term of a sum, leaving the signs outside."""
     return add(*(negate(change(t.operand)) if isinstance(t, n.Neg) else change(t) for t in terms_of(node)))

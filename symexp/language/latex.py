@@ -21,6 +21,8 @@ SIGNS = {
 }  # fmt: skip
 CONSTANTS = {"pi": r"\pi", "e": "e", "oo": r"\infty"}
 OPERATORS, BARE_AFTER_LOG = having(TEX), having(BARE)
+# A function's word, for a model that has taken its letter.
+SPELLED = {"sigma": "sigmoid", "psi": "digamma", "Phi": "cdf", "zeta": "zeta", "Gamma": "Gamma"}
 TALL = (r"\frac", r"\sum", r"\prod", r"\int", r"\binom", r"\begin", r"\underset", r"\left", r"\sqrt")
 
 
@@ -45,6 +47,13 @@ def latex(node: Node, notation: Notation | None = None, marked: bool = False) ->
 def condition_latex(node: Node, notation: Notation | None = None) -> str:
     """A comparison as a statement, where `latex` would print its indicator."""
     return _Printer(notation or Notation(), False).statement(node)
+
+
+def function_letter(function: Function, notation: Notation) -> str:
+    letter = function.letter
+    for stem in notation.stems & SPELLED.keys():
+        letter = letter.replace(f"\\{stem}", rf"\operatorname{{{{{SPELLED[stem]}}}}}")
+    return letter
 
 
 def _bracket(text: str, opening: str = "(", closing: str = ")") -> str:
@@ -220,10 +229,12 @@ class _Printer:
         if known.letter:
             has_order = "{0}" in known.letter
             binds = Binds.PRODUCT if has_order or function == "loggamma" else Binds.ATOM
-            return known.letter.format(self.text(first)) + _bracket(self.listed(arguments[has_order:])), binds
+            letter = function_letter(known, self.notation).format(self.text(first))
+            return letter + _bracket(self.listed(arguments[has_order:])), binds
         operator = f"\\{function}" if function in OPERATORS else rf"\operatorname{{{function}}}"
         bare = n.Name | n.Number | n.Constant | n.Index | n.Datum | n.BaseMeasure | n.Probability | n.Sum | n.Product
-        is_bare = isinstance(first, bare) or (isinstance(first, n.Call) and first.function in BARE_AFTER_LOG)
+        shown = first.head if isinstance(first, n.Shorthand) else first
+        is_bare = isinstance(shown, bare) or (isinstance(first, n.Call) and first.function in BARE_AFTER_LOG)
         if function in OPERATORS and function != "exp" and len(arguments) == 1 and is_bare:
             text = self.text(first)
             if not text.startswith(("(", r"\left(")):  # log (x + 1)! would read as the factorial of a logarithm.
@@ -366,6 +377,8 @@ class _Printer:
         of, given = (",".join(self.slot(slot, True) for slot in slots) for slots in (node.of, node.given))
         letter, parameter, after = name_latex(self.notation.density), self.text(node.parameter), ""
         match self.notation.probability:
+            case _ if isinstance(node.parameter, n.Abstract):  # The data stand for a parameter that is summed out.
+                of, given = (of, f"{given},{parameter}".lstrip(",")) if of else (parameter, "")
             case "subscript":
                 letter += f"_{parameter}" if parameter.lstrip("\\").isalpha() else f"_{{{parameter}}}"
             case "semicolon":

@@ -6,7 +6,7 @@ from typing import Any
 
 from symexp.errors import SymexpError, require_known
 from symexp.language.build import unused
-from symexp.language.names import GREEK_NAMES, squares_among
+from symexp.language.names import GREEK_NAMES, root_name, split_name, squares_among
 
 # What each letter stands for, and the letters to fall back on when a model has taken it.
 LETTERS = {
@@ -49,6 +49,7 @@ class Notation:
     row: str = "i"  # The index of a datum. It is ours to pick, so that it clashes with nothing.
     lone: str = ""  # The model's only parameter, if it is one that was numbered. It is printed with no number.
     squares: frozenset[str] = frozenset()  # The model's names that are printed as squares, as sigma2 is.
+    stems: frozenset[str] = frozenset()  # The letters of the model's names, which no function may be printed as.
 
     @property
     def letters(self) -> set[str]:
@@ -68,13 +69,14 @@ class Notation:
             letters[key] = letter
         busy = {*taken, *letters.values()}
         row = next((letter for letter in "inmsrqt" if letter not in busy), unused("i", busy))
-        return replace(self, row=row, squares=squares_among(taken), **letters), notes
+        stems = frozenset(GREEK_NAMES.get(stem, stem) for stem in (split_name(root_name(name))[1] for name in taken))
+        return replace(self, row=row, squares=squares_among(taken), stems=stems, **letters), notes
 
 
 def read_notation(table: Any) -> Notation:
     if not isinstance(table, Mapping):
         raise SymexpError('notation must be a table, such as { parameter = "eta" }.')
-    keys = [field.name for field in fields(Notation) if field.name not in ("row", "lone", "squares")]
+    keys = [field.name for field in fields(Notation) if field.name not in ("row", "lone", "squares", "stems")]
     settings: dict[str, Any] = {}
     for key, value in table.items():
         require_known("notation key", key, keys)

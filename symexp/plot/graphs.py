@@ -1,33 +1,21 @@
 """A model as an undirected graph."""
 
-import math
 import textwrap
-from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch, Rectangle
 
-from symexp.errors import OutOfReach
 from symexp.family import neighbours
 from symexp.family.family import ROLES, Family
-from symexp.inference.terms import Exponent
 from symexp.language.names import name_latex
 from symexp.model import Model
 from symexp.plot.axes import axes
 from symexp.render.unicode_math import unicode_math
+from symexp.tasks.sheet.graphs import Dot, Edges, by_entry, is_between
 
 MOST_NODES, RADIUS, SHADE = 40, 0.3, "#d0d5db"
-Edges = list[tuple[int, int]]
-
-
-class Dot(NamedTuple):
-    label: str
-    role: str
-    x: float
-    y: float
 
 
 def graph(model: Model, unrolled: bool = True, ax: Axes | None = None) -> Axes:
@@ -35,13 +23,14 @@ def graph(model: Model, unrolled: bool = True, ax: Axes | None = None) -> Axes:
 
     With `unrolled`, a small model has a node for each entry of an array.
     """
-    dots, edges = (unrolled and _by_entry(model)) or _by_variable(model._family)
+    dots, edges = (unrolled and by_entry(model._sizes, MOST_NODES)) or _by_variable(model._family)
     ax = axes(ax, title=textwrap.fill(model.title, 30), aspect="equal")
     for a, b in ((dots[first], dots[second]) for first, second in edges):
-        bend = -0.35 if any(_is_between(a, other, b) for other in dots) else 0
+        bend = -0.35 if any(is_between(a, other, b) for other in dots) else 0
         line = FancyArrowPatch(a[2:], b[2:], arrowstyle="-", connectionstyle=f"arc3,rad={bend}", color="#555", lw=0.8)
         ax.add_patch(line)
-    for label, role, x, y in dots:
+    for latex, role, x, y in dots:
+        label = unicode_math(latex)
         square = Rectangle((x - RADIUS, y - RADIUS), 2 * RADIUS, 2 * RADIUS)
         shape = square if role == "conditioned" else Circle((x, y), RADIUS)
         shape.set(facecolor=_fill(role), edgecolor="black", zorder=2)
@@ -76,36 +65,8 @@ def _fill(role: str) -> str:
     return "white" if role == "hidden" else SHADE
 
 
-def _is_between(a: Dot, other: Dot, b: Dot) -> bool:
-    detour = math.dist(a[2:], other[2:]) + math.dist(other[2:], b[2:]) - math.dist(a[2:], b[2:])
-    return other not in (a, b) and detour < 0.02
-
-
 def _by_variable(family: Family) -> tuple[list[Dot], Edges]:
     places = zip(family.variables, neighbours.ring(len(family.variables)), strict=True)
     scale = max(1, len(family.variables) / 5)
-    dots = [Dot(unicode_math(name_latex(v.name)), v.role, 2.2 * scale * x, -1.2 * scale * y) for v, (x, y) in places]
+    dots = [Dot(name_latex(v.name), v.role, 2.2 * scale * x, -1.2 * scale * y) for v, (x, y) in places]
     return dots, neighbours.edges(family)
-
-
-def _by_entry(model: Model) -> tuple[list[Dot], Edges] | None:
-    """A row of nodes for each variable, or a grid for a matrix. None if the model is too large or too tangled."""
-    family, domains = model._family, model._sizes.domains
-    shapes = {variable: domains.shape(variable.domain) for variable in family.variables}
-    if not family.is_concrete or not any(shapes.values()) or sum(map(math.prod, shapes.values())) > MOST_NODES:
-        return None
-    try:
-        exponent = Exponent(model._sizes, model._figure.moments.forms.context, family.variables)
-    except OutOfReach:
-        return None
-    dots, height = [], 0.0
-    for variable, shape in shapes.items():
-        columns = shape[-1] if shape else 1
-        lines = math.prod(shape) // columns
-        for position, place in enumerate(np.ndindex(shape)):
-            label = unicode_math(name_latex(variable.name, indices="".join(str(index + 1) for index in place)))
-            x, y = position % columns - (columns - 1) / 2, height + lines - 1 - position // columns
-            dots.append(Dot(label, variable.role, x, y))
-        height += lines + 0.4
-    joined = (zip(*(sites.tolist() for *_, sites in batch.sites), strict=True) for batch in exponent.batches)
-    return dots, sorted({pair for terms in joined for term in terms for pair in combinations(sorted(set(term)), 2)})

@@ -1,12 +1,17 @@
 """How wide a formula is, roughly, and where it may be broken over lines."""
 
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 
+from symexp.language.latex import OPERATORS
 from symexp.render.mathtree import RELATIONS, SPACES, SYMBOLS, Item, Items, parse
 
 SCRIPT = 0.75  # The size of a script, relative to its base.
 Piece = tuple[str, float]  # LaTeX, and its width.
 BIG = (r"\sum", r"\prod")
+SIGNS = (*RELATIONS, "+", "-", ":", r"\cdot", r"\times", r"\odot", r"\mid", r"\in")
+TIMES = Item("token", r"\times", source=r"{}\times")
 
 
 @lru_cache(maxsize=4096)
@@ -28,7 +33,7 @@ def _width(items: Items | None, spaced: bool = True) -> float:
 def _item_width(item: Item, spaced: bool) -> float:
     parts = [_width(part, spaced) for part in item.parts]
     match item.kind:
-        case "token" if item.text in RELATIONS or item.text in ("+", "-"):
+        case "token" if item.text in RELATIONS or item.text in ("+", "-", r"\times"):
             base = 1.3 if spaced else 0.8
         case "token" if item.text in (*BIG, r"\int", r"\quad"):
             base = 1.5 if item.text in BIG else 1.1
@@ -63,28 +68,76 @@ def widest_piece(latex: str, room: float) -> float:
     return max(size for _, size in _pieces(parse(latex), room))
 
 
-def _pieces(items: Items, room: float, level: int = 0) -> list[Piece]:
-    if (size := _width(items)) <= room:
-        return [(" ".join(item.source for item in items), size)] if items else []
-    if len(items) == 1:
-        return _opened(items[0], room)
-    groups: list[list[Item]] = [[]]
-    for item in items:
-        if groups[-1] and _may_start_line(item, groups[-1][-1], level):
-            groups.append([])
-        groups[-1].append(item)
-    return [piece for group in groups for piece in _pieces(tuple(group), room, level + 1)]
+def _pieces(items: Items, room: float) -> list[Piece]:
+    """Broken at relations and signs, then between factors, and at last inside a bracket."""
+    if _width(items) <= room:
+        return [_whole(items)] if items else []
+    return [piece for term in _runs(items, _starts_term) for piece in _of_term(term, room)]
 
 
-def _may_start_line(item: Item, before: Item, level: int) -> bool:
-    """First relations and signs, then factors, and at last anything."""
-    if before.text == r"\quad":
+def _whole(items: Items) -> Piece:
+    return " ".join(item.source for item in items), _width(items)
+
+
+def _runs(items: Items, may_start: Callable[[Item, Item], bool]) -> list[Items]:
+    runs: list[Items] = [items[:1]]
+    for before, item in pairwise(items):
+        runs[-1:] = [runs[-1], (item,)] if may_start(item, before) else [(*runs[-1], item)]
+    return runs
+
+
+def _starts_term(item: Item, before: Item) -> bool:
+    if before.text in (r"\quad", ":"):
         return False
-    if level == 0:
-        return item.text in (*RELATIONS, r"\quad") or (item.text in ("+", "-") and before.text not in RELATIONS)
-    if before.text in (*RELATIONS, "+", "-"):
-        return level > 2
-    return level > 1 or before.text in (*SPACES, ",") or item.text in (*BIG, r"\exp", r"\log")
+    return item.text in (*RELATIONS, r"\quad", ":") or (item.text in ("+", "-") and before.text not in RELATIONS)
+
+
+def _starts_factor(item: Item, before: Item) -> bool:
+    """A function stays with its argument, and a sign with what follows it."""
+    is_applied = item.kind == "fence" and before.text not in (*SPACES, ",")
+    is_differential = "d" in (item.text, before.text) and (item.text != "d" or before.text == r"\,")
+    is_trailing = item.text in (*SPACES, ",", ";", "!", "=")
+    return not (is_applied or is_differential or is_trailing or _leads(before))
+
+
+def _leads(item: Item) -> bool:
+    """Whether it acts on what follows it."""
+    is_function = item.kind in ("operatorname", "underset", "filledin") or item.text[1:] in OPERATORS
+    return is_function or item.text in (*SIGNS, *BIG, r"\int", r"\nabla", r"\quad") or item.source.startswith("{}")
+
+
+def _of_term(items: Items, room: float) -> list[Piece]:
+    """Each piece is filled as far as it can be, so that a product's sign shows only where a line starts."""
+    filled: list[Items] = []
+    for factor in _runs(items, _starts_factor):
+        is_opened_anyway = bool(filled) and _width(factor) > room and _width(filled[-1]) < room / 4
+        if filled and (is_opened_anyway or _width(filled[-1] + factor) <= room):
+            filled[-1] += factor
+        else:
+            filled.append((TIMES, *factor) if filled and _are_multiplied(filled[-1], factor[0]) else factor)
+    return [piece for run in filled for piece in _of_factor(run, room)]
+
+
+def _are_multiplied(before: Items, item: Item) -> bool:
+    last = next((x for x in reversed(before) if x.text not in SPACES), item)
+    return last.text not in (",", ";") and item.text not in (*SIGNS, *BIG) and "text" not in (last.kind, item.kind)
+
+
+def _of_factor(items: Items, room: float) -> list[Piece]:
+    """Its widest part is opened, and what stands beside that keeps to the brackets if there is room."""
+    if _width(items) <= room:
+        return [_whole(items)]
+    place = max(range(len(items)), key=lambda place: _item_width(items[place], True))
+    head, tail = items[:place], items[place + 1 :]
+    kept = len(head) - (len(head) > 0 and items[place].kind == "fence" and head[-1].text not in BIG)
+    front = [_whole(head[:kept])] if kept and _width(head) > room / 3 else []
+    head = head[kept:] if front else head
+    inside = _opened(items[place], room - _width(head))
+    inside[0] = f"{_whole(head)[0]} {inside[0][0]}".strip(), _width(head) + inside[0][1]
+    if tail and inside[-1][1] + _width(tail) > room:
+        return [*front, *inside, *_of_factor(tail, room)]
+    inside[-1] = f"{inside[-1][0]} {_whole(tail)[0]}".strip(), inside[-1][1] + _width(tail)
+    return [*front, *inside]
 
 
 def _opened(item: Item, room: float) -> list[Piece]:

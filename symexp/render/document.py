@@ -45,6 +45,7 @@ class Blank:
     """Room for a student to write in."""
 
     kind: ClassVar = "blank"
+    height: float = 2.8  # In ems.
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Table:
     ruled: bool = True
     size: float = 10.0  # Of the type, in points. A wide formula shrinks, as far as SMALLEST_TYPE.
     air: float = 0.45  # Above and below each row, in ems.
+    from_top: bool = False  # Whether the cells of a row start level, and not centred on one another.
 
     def widths(self, whole: float) -> list[float]:
         """Of what each column can hold."""

@@ -35,12 +35,14 @@ def render(document: Document, ending: str, engine: str = "typst", fragment: boo
 
         return compile_document(document, ending)
     from symexp.render.markup import fill_template
+    from symexp.render.tex_text import with_stand_ins
 
     if ending == "pdf":
         from symexp.render.latex_engine import compile_source
 
         return compile_source(fill_template(document, "tex"))
-    return fill_template(document, ending, fragment).encode()
+    text = fill_template(document, ending, fragment)
+    return (with_stand_ins(text) if ending == "tex" else text).encode()
 
 
 class Shown:

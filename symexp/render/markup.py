@@ -10,30 +10,17 @@ import jinja2
 from markupsafe import Markup
 
 from symexp.language.latex import OPERATORS
-from symexp.language.names import GREEK
 from symexp.render import document as d
 from symexp.render.breaking import pieces
+from symexp.render.tex_text import tex_text
 from symexp.render.unicode_math import unicode_math
 
-# Chosen so that the basic Computer Modern fonts are enough.
-TEX_TEXT = str.maketrans(
-    {character: f"\\{character}" for character in "#%&"}
-    | {character: rf"\texttt{{\symbol{{{ord(character)}}}}}" for character in '\\{}_^~"'}
-    | {character: f"${character}$" for character in "<>|"}
-    | {character: f"{{{character}}}" for character in "[]*"}
-    | {letter: f"$\\{name}$" for name, letter in GREEK.items()}
-    | {"$": r"\symbol{36}", "`": r"{}`{}", "−": "$-$", "×": r"$\times$", "·": r"$\cdot$", "∇": r"$\nabla$"}
-)
 # Braces belong to TeX, so its template has other marks.
 TEX_MARKS = {
     "variable_start_string": "<<", "variable_end_string": ">>",
     "block_start_string": "<%", "block_end_string": "%>",
     "comment_start_string": "<#", "comment_end_string": "#>",
 }  # fmt: skip
-
-
-def tex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(TEX_TEXT))
 
 
 def markdown_text(text: str) -> str:
@@ -46,8 +33,8 @@ def _one_line(text: str) -> str:
     return re.sub(r"[\x00-\x20\x7f]+", " ", unicodedata.normalize("NFC", text))
 
 
-def portable(latex: str) -> str:
-    """LaTeX that needs no macro of ours. What is filled in is underlined as well as coloured."""
+def _with_marks(latex: str, mark: str) -> str:
+    """LaTeX that needs no macro of ours. What is filled in is put in the place of the `%s` in the mark."""
     while (start := latex.find(r"\filledin{")) >= 0:
         depth, end = 0, start
         for brace in re.finditer("[{}]", latex[start:]):
@@ -55,13 +42,14 @@ def portable(latex: str) -> str:
             if not depth:
                 end = start + brace.end()
                 break
-        latex = rf"{latex[:start]}{{\color{{#0f9494}}\underline{latex[start + 9 : end]}}}{latex[end:]}"
+        latex = latex[:start] + mark % latex[start + 9 : end] + latex[end:]
     return latex
 
 
 def markdown_math(latex: str) -> str:
-    """Without the characters that a table or an HTML tag would take for its own."""
-    return portable(latex).replace(r"\|", r"\Vert ").replace("|", r"\vert ").replace("<", r"\lt ").replace(">", r"\gt ")
+    """What GitHub, Jupyter and TeX all take, without the characters that a table or a tag would take for its own."""
+    latex = _with_marks(latex, r"\boxed%s").replace(r"\operatorname", r"\mathrm").replace(r"\|", r"\Vert ")
+    return latex.replace("|", r"\vert ").replace("<", r"\lt ").replace(">", r"\gt ").strip()
 
 
 @lru_cache(maxsize=2048)  # A class writes the same steps over and over.
@@ -70,7 +58,7 @@ def mathml(latex: str) -> Markup:
     from latex2mathml.converter import convert
 
     # The converter sets no limits under a sum, and no space after a function's name.
-    latex = re.sub(r"(\\(?:sum|prod))\s*(?=_)", r"\1\\limits", portable(latex))
+    latex = re.sub(r"(\\(?:sum|prod))\s*(?=_)", r"\1\\limits", _with_marks(latex, r"{\color{#0f9494}\underline%s}"))
     latex = re.sub(rf"(\\(?:{'|'.join(OPERATORS)}))(?![a-z])(?!\s*(?:\(|\\left|\\Big|[_^]))", r"\1\\,", latex)
     return Markup(convert(latex.replace(":=", r"\coloneq ")).replace('display="inline"', 'displaystyle="true"'))
 
@@ -86,7 +74,11 @@ def _environment(ending: str) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         **marks,
     )
-    environment.filters |= {"tex": tex_text, "md": markdown_text, "md_math": markdown_math}
+    environment.filters |= {
+        "tex": lambda text: tex_text(_one_line(text)),
+        "md": markdown_text,
+        "md_math": markdown_math,
+    }
     environment.filters |= {"mathml": mathml, "unicode": unicode_math}
     environment.globals |= {"pieces": pieces, "smallest": d.SMALLEST_TYPE, "margin": d.MARGIN, "padding": d.PADDING}
     return environment

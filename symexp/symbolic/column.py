@@ -1,35 +1,64 @@
 """Everything that is derived for one model: a column of the sheet, with the steps behind it."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
+from symexp.errors import OutOfReach
 from symexp.family.family import Family
 from symexp.language import nodes as n
+from symexp.numeric.instance import Sizes
 from symexp.symbolic.derivation import Claim, Derivation
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.mnemonic import Mnemonic, mnemonic
-from symexp.symbolic.parts import Note, aside
-from symexp.symbolic.rows import ROWS
+from symexp.symbolic.parts import Note, Part, aside
+from symexp.symbolic.rows import ROWS, RowNames, choose_rows, names_in, outcome
 
 
 class Column(NamedTuple):
-    family: Family
+    sizes: Sizes
     cells: dict[str, list[Claim | Note]]  # By row, in the order asked for.
     derivations: list[Derivation]
     mnemonic: Mnemonic
     derived_condition: n.Relation  # By calculus, for comparison with the mnemonic's.
 
+    @property
+    def family(self) -> Family:
+        return self.sizes.family
 
-def derive(figure: Figure, rows: Iterable[str]) -> Column:
-    cells: dict[str, list[Claim | Note]] = {}
-    derivations: list[Derivation] = []
-    for row in rows:
-        parts = list(ROWS[row].parts(figure))
-        cells[row] = [part for part in parts if not isinstance(part, Derivation)]
-        for derivation in (part for part in parts if isinstance(part, Derivation) and part.steps):
-            # A chain that goes on from an earlier one replaces it.
-            begun = [old for old in derivations if derivation.steps[: len(old.steps)] == old.steps]
-            derivations = [old for old in derivations if old not in begun] + [derivation]
-    if not any(cells.values()):
-        cells = {row: [aside(f"This does not apply to the model: it needs {ROWS[row].needs}.")] for row in cells}
-    return Column(figure.family, cells, derivations, mnemonic(figure.family), figure.condition)
+
+def derive(figure: Figure, wanted: RowNames, working: bool = False, unasked: bool = True) -> Column:
+    """`working` adds the steps to a concrete model's own results.
+
+    `unasked` puts its T, h and A into the general rows, and ends the default rows with its estimate or EM step.
+    """
+    is_concrete, named = figure.family.is_concrete, names_in(wanted)
+    rows = {row: list(ROWS[row].parts(figure)) for row in choose_rows(named)}
+    if is_concrete and unasked:
+        for row, parts in rows.items():
+            parts += ROWS[row].put_in(figure)
+        if "default" in named and rows.keys().isdisjoint(["estimate", "em"]):
+            rows |= outcome(figure)
+    for row, parts in rows.items():
+        if is_concrete and working:
+            with suppress(OutOfReach):  # The results stand without it.
+                parts += ROWS[row].working(figure)
+        if not parts and row in named and not ROWS[row].default:
+            parts.append(_why_empty(row))
+    if not any(rows.values()):
+        rows = {row: [_why_empty(row)] for row in rows}
+    cells = {row: [part for part in parts if not isinstance(part, Derivation)] for row, parts in rows.items()}
+    derivations = _chains([part for parts in rows.values() for part in parts])
+    return Column(figure.bench.declared, cells, derivations, mnemonic(figure.family), figure.condition)
+
+
+def _why_empty(row: str) -> Note:
+    return aside(f"This does not apply to the model: it needs {ROWS[row].needs}.")
+
+
+def _chains(parts: list[Part]) -> list[Derivation]:
+    """One that goes on from an earlier one replaces it."""
+    chains: list[Derivation] = []
+    for chain in (part for part in parts if isinstance(part, Derivation) and part.steps):
+        begun = [old for old in chains if old.start == chain.start and chain.steps[: len(old.steps)] == old.steps]
+        chains = [old for old in chains if old not in begun] + [chain]
+    return chains

@@ -8,6 +8,7 @@ from symexp.family.family import Family, Parameter
 from symexp.language import nodes as n
 from symexp.language.build import ZERO, add, negate, transform
 from symexp.language.nodes import Node
+from symexp.numeric.bench import Bench
 
 # A rule rewrites one node, or returns None. Its docstring is the reason that a sheet prints.
 Rule = Callable[[Node, Family], Node | None]
@@ -37,6 +38,7 @@ class Step:
     result: Node
     reason: str
     at_optimum: bool = False
+    formula: Node | None = None  # With which the reason ends, as a substitution does.
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Derivation:
     start: Node
     steps: tuple[Step, ...] = ()
     indices: tuple[n.Binder, ...] = ()
+    condition: Node | None = None
+    is_general: bool = True  # Whether it is the same for every model whose variables have these roles.
 
     @property
     def result(self) -> Node:
@@ -59,12 +63,22 @@ class Derivation:
         """Each step as a relation between its own two sides."""
         before = self.start
         for step in self.steps:
-            yield Claim(n.Relation(before, step.result), step.at_optimum, self.indices)
+            yield Claim(n.Relation(before, step.result), step.at_optimum, self.indices, self.condition)
             before = step.result
 
     def then(self, result: Node, reason: str, at_optimum: bool = False) -> "Derivation":
         """One more step, unless it would change nothing."""
         return self if result == self.result else replace(self, steps=(*self.steps, Step(result, reason, at_optimum)))
+
+    def confirmed(self, bench: Bench) -> Iterator["Derivation"]:
+        """As a model's own working, without the lines that brute force cannot confirm. Nothing if the last is one."""
+        kept = replace(self, steps=(), is_general=False)
+        for step in self.steps:
+            line = n.Relation(kept.result, step.result)
+            if line.lhs != line.rhs and bench.confirms(line, self.indices, self.condition, step.at_optimum):
+                kept = replace(kept, steps=(*kept.steps, step))
+        if kept.steps and kept.result == self.result:
+            yield kept
 
     def using(self, known: Sequence[n.Relation], reason: str) -> "Derivation":
         """One more step, which puts in the right side of each earlier result for its left."""

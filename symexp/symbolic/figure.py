@@ -1,8 +1,12 @@
 """The derivations behind Figure 1, each built on the ones before it."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, wraps
+from itertools import permutations
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import sympy as sp
 
 from symexp.family import definitions as define
 from symexp.family.family import Parameter, Variables
@@ -17,12 +21,27 @@ if TYPE_CHECKING:
     from symexp.symbolic.closed.forms import ClosedForm
     from symexp.symbolic.closed.moments import Mean, Moments
 
+Found = TypeVar("Found")
+
+
+def once(find: "Callable[[Figure], Found]") -> "Callable[[Figure], Found]":
+    """Keep what a function finds for a model, since several rows may need it."""
+
+    @wraps(find)
+    def found(figure: "Figure") -> Found:
+        if find not in figure.found:
+            figure.found[find] = find(figure)
+        return figure.found[find]
+
+    return found
+
 
 class Figure:
     """One column of the figure. Where nothing is hidden or conditioned, steps drop out by themselves."""
 
     def __init__(self, bench: Bench) -> None:
         self.bench = bench
+        self.found: dict[object, Any] = {}
         self.family = family = bench.declared.family
         self.likelihood = define.probability(family, family.observed, family.conditioned)
         joint = define.probability(family, family.modelled, family.conditioned)
@@ -147,7 +166,15 @@ class Figure:
         return Moments(ClosedForms(self.bench))
 
     def closed_form(self, held: Variables) -> "ClosedForm | None":
-        return self.moments.forms.log_partition(held) if self.family.is_concrete else None
+        if not self.family.is_concrete:
+            return None
+        if held not in self.found:
+            form = self.moments.forms.log_partition(held)
+            expr = _with_numbers_inside(form.expr)
+            self.found[held] = (
+                form if expr is form.expr else form._replace(expr=expr, node=self.moments.forms.write(expr))
+            )
+        return self.found[held]
 
     def means(self, held: Variables) -> "list[Mean]":
         """Those that are short enough to print."""
@@ -156,3 +183,13 @@ class Figure:
     @property
     def inverse(self) -> dict[Parameter, Node]:
         return self.moments.inverse if self.family.is_concrete else {}
+
+
+def _with_numbers_inside(expr: Any) -> Any:
+    """-½ log(-θ) - ½ log 2 is -½ log(-2θ)."""
+    logs = {term: term.as_coeff_Mul() for term in sp.Add.make_args(expr) if isinstance(term.as_coeff_Mul()[1], sp.log)}
+    for number, other in permutations(logs, 2):
+        (scale, constant), (weight, moving) = logs[number], logs[other]
+        if constant.args[0].is_Rational and moving.free_symbols and scale == weight and not moving.args[0].is_Add:
+            return expr - number - other + scale * sp.log(constant.args[0] * moving.args[0], evaluate=False)
+    return expr

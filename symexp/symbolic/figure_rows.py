@@ -20,7 +20,7 @@ def standard_form(figure: Figure) -> Iterator[Part]:
         return
     yield from (Note((law,)) for law in density.laws)
     given = figure.definition.lhs if density.normalised else density.formula
-    rewriting = Derivation("standard_form", "From the density to standard form", given).then(
+    rewriting = Derivation("standard_form", "From the density to standard form", given, is_general=False).then(
         density.formula, "The product of the laws." if density.laws else "The density, as it was given."
     )
     if density.logarithm is not None and density.standard is not None:

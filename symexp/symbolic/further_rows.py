@@ -14,8 +14,9 @@ from symexp.symbolic.derivation import Claim, Derivation
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.figure_rows import reach
 from symexp.symbolic.mnemonic import mnemonic
+from symexp.symbolic.own_rows import data_less_model
 from symexp.symbolic.parts import Note, Part, aside, concluded
-from symexp.symbolic.results import conjugacy, estimating, filling, regression
+from symexp.symbolic.results import conjugacy, covariances, estimating, evidence, filling, regression
 from symexp.symbolic.results import information as usual
 from symexp.symbolic.usual import conditions
 
@@ -67,8 +68,7 @@ def _hessian(figure: Figure, held: Variables) -> Derivation:
 
 def hessian(figure: Figure) -> Iterator[Part]:
     yield from concluded(*(_hessian(figure, held) for held in figure.held))
-    if figure.means(figure.family.conditioned):
-        yield from figure.moments.covariances()
+    yield from covariances.blocks(figure)
 
 
 def fisher(figure: Figure) -> Iterator[Part]:
@@ -93,7 +93,7 @@ def fisher(figure: Figure) -> Iterator[Part]:
     yield from concluded(derivation)
 
 
-def _solved_condition(figure: Figure) -> Iterator[Claim]:
+def solved_condition(figure: Figure) -> Iterator[Claim]:
     """Each parameter from the data side's moments, or else its condition with the model side in closed form."""
     family = figure.family
 
@@ -131,7 +131,7 @@ def estimate(figure: Figure) -> Iterator[Part]:
     if family.is_curved:
         yield from conditions.curved_conditions(figure)
     elif not family.hidden:
-        yield from _solved_condition(figure)
+        yield from solved_condition(figure)
     if family.is_curved or not family.hidden:
         yield from reach(family)
     is_full = not (family.hidden or family.is_curved)
@@ -139,10 +139,46 @@ def estimate(figure: Figure) -> Iterator[Part]:
         return
     slope = figure.stationarity.steps[0].result
     yield Claim(n.Relation(slope, figure.stationarity.result))
+    yield from _gradients(figure)
     step = multiply(n.Name(family.spare("alpha", "rho", "epsilon")), slope)
     free = define.free_parameter(family)
     update = n.Relation(free, add(free, negate(step) if family.notation.negated else step), "<-")
     yield aside(f"Gradient {'descent' if family.notation.negated else 'ascent'}: ", update, ", with a small step size.")
+
+
+def _gradients(figure: Figure) -> list[Claim]:
+    """All or none, since some would pass for the whole."""
+    family = figure.family
+    if not family.is_concrete or family.is_curved:
+        return []
+    claims = [data_less_model(figure, parameter) for parameter in family.parameters]
+    return claims if all(figure.bench.confirms(x.relation, x.indices, x.condition) for x in claims) else []
+
+
+def outcome(figure: Figure) -> dict[str, list[Part]]:
+    """The row that ends a concrete model's default sheet: its EM step, its estimate, or else the way to climb."""
+    family, found = figure.family, estimating.estimates(figure)
+    solved = {claim.name for claim in found.equations}
+    rest = [part for binder in family.usual if binder.name not in solved for part in (", ", n.Name(binder.name))][1:]
+    unsolved = [aside("No closed form was found for ", *rest, ". The condition is solved numerically.")] * bool(rest)
+    if family.hidden and solved:
+        return {"em": [*_em_in_usual(figure), *unsolved]}
+    if solved or family.is_curved:
+        return {"estimate": [*found.definitions, *found.equations, *unsolved]}
+    if not family.hidden and len(figure.inverse) == len(family.parameters):
+        return {"estimate": [*solved_condition(figure), *reach(family)]}
+    climb = aside("No closed form was found. Each parameter's slope is the data's mean less the model's:")
+    if family.notation.negated:
+        climb = aside("No closed form was found. Each parameter's slope is the model's mean less the data's:")
+    return {"estimate": [climb, *slopes] if (slopes := _gradients(figure)) else []}
+
+
+def _em_in_usual(figure: Figure) -> Iterator[Part]:
+    found = estimating.estimates(figure)
+    yield Note(("E step: fill in what is hidden from its posterior, at the current parameters.",))
+    yield from (*(claim for claim in found.definitions if claim.fills), *filling.posterior_in_usual(figure))
+    yield Note(("M step: the estimate from complete data, with those filled in.",))
+    yield from (*(claim for claim in found.definitions if not claim.fills), *found.equations)
 
 
 def posterior(figure: Figure) -> Iterator[Part]:
@@ -159,10 +195,7 @@ def em(figure: Figure) -> Iterator[Part]:
     if not family.hidden:
         return
     if (found := estimating.estimates(figure)).equations:
-        yield Note(("E step: fill in what is hidden from its posterior, at the current parameters.",))
-        yield from (*(claim for claim in found.definitions if claim.fills), *filling.posterior_in_usual(figure))
-        yield Note(("M step: the estimate from complete data, with those filled in.",))
-        yield from (*(claim for claim in found.definitions if not claim.fills), *found.equations)
+        yield from _em_in_usual(figure)
         if len(found.equations) == len(family.usual):
             return
     second, at_second = _second(family)
@@ -176,11 +209,7 @@ def em(figure: Figure) -> Iterator[Part]:
     yield aside(
         "E: fill in the statistics from the posterior at the current parameter, called ", n.Name(second.name), " in M."
     )
-    for closed in figure.means(family.recorded):
-        if closed.parameter.statistic.free.intersection(variable.name for variable in family.hidden):
-            yield closed.claim(
-                define.model_expectation(family, family.hidden, family.recorded, closed.parameter.statistic)
-            )
+    yield from _posterior_means(figure)
     along = " as far as the usual parameters allow" * family.is_curved
     yield aside(f"M: match the filled-in moments{along}. The new parameter makes this gradient 0.")
     start = n.Derivative(filled_in(log(figure.definition.lhs)), define.free_parameter(family))
@@ -200,8 +229,22 @@ def em(figure: Figure) -> Iterator[Part]:
         )
     if figure.inverse and not family.is_curved:
         yield aside("Solved, with the right sides at the current parameter. At the optimum they give it back:")
-        yield from _solved_condition(figure)
+        yield from solved_condition(figure)
     yield from reach(family)
+
+
+def _posterior_means(figure: Figure) -> Iterator[Part]:
+    """Of each statistic that holds something hidden. One with no closed form is still named."""
+    family, unsolved = figure.family, list[str | Node]()
+    means = {mean.parameter: mean for mean in figure.means(family.recorded)}
+    for parameter in (p for p in family.parameters if not p.statistic.free.isdisjoint(v.name for v in family.hidden)):
+        filled = define.model_expectation(family, family.hidden, family.recorded, parameter.statistic)
+        if parameter in means:
+            yield means[parameter].claim(filled)
+        else:
+            unsolved += [", ", filled]
+    if unsolved:
+        yield Note(("For each datum, compute ", *unsolved[1:], "."))
 
 
 def scoring(figure: Figure) -> Iterator[Part]:
@@ -241,7 +284,8 @@ def kl(figure: Figure) -> Iterator[Part]:
 
 def conjugate(figure: Figure) -> Iterator[Part]:
     family = figure.family
-    yield from (named := conjugacy.named_prior(figure))
+    if named := conjugacy.conjugate_prior(figure):
+        yield from (*conjugacy.stated(named), *evidence.closed_forms(figure, named))
     if family.hidden or family.conditioned or (named and not _names_its_statistics(family)):
         return
     pseudo = n.Name(family.spare("tau", "chi", "xi"))

@@ -1,45 +1,71 @@
 """The rows that a sheet can have. To add one, write a function that yields its parts and list it in ROWS."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symexp.errors import require_known
 from symexp.symbolic import figure_rows as first
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.parts import Part, concluded
 
+RowNames = str | Iterable[str] | None
+Parts = Callable[[Figure], Iterable[Part]]
+
+
+def nothing(_: Figure) -> Iterable[Part]:
+    return ()
+
 
 class Row(NamedTuple):
     title: str
-    parts: Callable[[Figure], Iterable[Part]]
-    default: bool = False  # Whether a sheet has it unasked.
+    parts: Parts
+    default: bool = False  # Whether every sheet has it unasked.
     needs: str = ""  # What a model must have, if the row can be empty.
+    put_in: Parts = nothing  # The same, with a concrete model's T, h and A.
+    working: Parts = nothing  # The steps to a concrete model's own results.
 
 
-def further(name: str) -> Callable[[Figure], Iterable[Part]]:
-    """A function of further_rows.py, which is imported only for a sheet that has one of its rows."""
-    return lambda figure: getattr(import_module("symexp.symbolic.further_rows"), name)(figure)
+def later(module: str, name: str) -> Callable[[Figure], Any]:
+    """A function whose module is imported only for a sheet that needs it."""
+    return lambda figure: getattr(import_module(f"symexp.symbolic.{module}"), name)(figure)
 
+
+further, own, optimum = (partial(later, module) for module in ("further_rows", "own_rows", "working.optimum"))
+outcome = further("outcome")
 
 ROWS = {
     "standard_form": Row("Standard form", first.standard_form, True, "a model that is given by its density"),
     "definition": Row("Definition", first.definition, True),
-    "log_partition": Row("Log-partition function", first.log_partition, True),
-    "gradient": Row("Gradient of log-partition", first.gradient, True),
-    "datum_objective": Row("Objective for one datum", lambda figure: concluded(figure.datum_objective), True),
+    "log_partition": Row(
+        "Log-partition function", first.log_partition, True, working=later("working.partition", "log_partition")
+    ),
+    "gradient": Row("Gradient of log-partition", first.gradient, True, working=optimum("gradient")),
+    "datum_objective": Row(
+        "Objective for one datum", lambda figure: concluded(figure.datum_objective), True, put_in=own("datum_objective")
+    ),
     "objective": Row("Learning objective", lambda figure: concluded(figure.objectives[0]), True),
-    "objective_sum": Row("As a sum over the data", lambda figure: concluded(figure.objectives[1]), True),
-    "objective_expectation": Row("As an expectation", lambda figure: concluded(figure.objectives[2]), True),
-    "condition": Row("Condition at the optimum", first.condition, True),
+    "objective_sum": Row(
+        "As a sum over the data", lambda figure: concluded(figure.objectives[1]), True, put_in=own("objective_sum")
+    ),
+    "objective_expectation": Row(
+        "As an expectation", lambda figure: concluded(figure.objectives[2]), True, put_in=own("objective_expectation")
+    ),
+    "condition": Row("Condition at the optimum", first.condition, True, working=optimum("condition")),
     "note": Row("Note", first.note, True, "a hidden or a conditioned variable"),
     "mean": Row("Mean parameters", further("mean")),
     "inverse": Row("Inverse map", further("inverse"), needs="means that can be solved for the parameters"),
     "hessian": Row("Hessian", further("hessian")),
     "fisher": Row("Fisher information", further("fisher")),
-    "estimate": Row("Maximum likelihood", further("estimate")),
+    "estimate": Row("Maximum likelihood", further("estimate"), working=optimum("estimate")),
     "posterior": Row("Posterior", further("posterior"), needs="a hidden variable"),
-    "em": Row("EM step", further("em"), needs="a hidden variable"),
+    "em": Row("EM step", further("em"), needs="a hidden variable", working=optimum("em")),
+    "conditionals": Row(
+        "Given the rest",
+        later("results.conditionals", "conditionals"),
+        needs="several variables or entries, in a full family",
+    ),
     "scoring": Row("Fisher scoring", further("scoring"), needs="to be a regression, given by its law or its density"),
     "entropy": Row("Entropy", further("entropy")),
     "kl": Row("KL divergence", further("kl")),
@@ -47,12 +73,17 @@ ROWS = {
 }
 
 
-def choose_rows(wanted: str | Iterable[str] | None) -> list[str]:
-    """Rows from a list or from comma-separated text, in the order given. `all` and `default` stand for several."""
+def names_in(wanted: RowNames) -> list[str]:
+    """From a list or from comma-separated text."""
     names = ["default"] if wanted is None else wanted.split(",") if isinstance(wanted, str) else wanted
+    return [name.strip().replace("-", "_") for name in names]
+
+
+def choose_rows(wanted: RowNames) -> list[str]:
+    """The rows, in the order given. `all` and `default` stand for several."""
     groups = {"all": list(ROWS), "default": [name for name, row in ROWS.items() if row.default]}
     chosen = []
-    for name in (name.strip().replace("-", "_") for name in names):
+    for name in names_in(wanted):
         require_known("row", name, [*ROWS, *groups])
         chosen += groups.get(name, [name])
     return list(dict.fromkeys(chosen))

@@ -14,6 +14,7 @@ from symexp.language.build import (
     log,
     multiply,
     negate,
+    positive_first,
     subtract,
     terms_of,
     termwise,
@@ -188,8 +189,7 @@ def expectation_of_constant(node: Node, family: Family) -> Node | None:
             return n.Dot(term.left, expected(term.right))
         return replace(node, body=term) if term.free.intersection(node.bound) else term
 
-    terms = terms_of(termwise(expected, node.body))
-    return add(*sorted(terms, key=lambda term: isinstance(term, n.Neg)))
+    return positive_first(termwise(expected, node.body))
 
 
 def _summed_and_given(node: n.Sum, family: Family) -> tuple[Variables, Variables]:

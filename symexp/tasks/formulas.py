@@ -14,6 +14,7 @@ from symexp.language.latex import latex
 from symexp.language.nodes import Node
 from symexp.render import document as d
 from symexp.render.formats import Shown
+from symexp.render.terminal import plain
 from symexp.render.unicode_math import unicode_math
 from symexp.symbolic.derivation import Derivation
 from symexp.symbolic.mnemonic import Mnemonic
@@ -91,15 +92,15 @@ class Equation(sp.Equality):
 
 
 class Result(Equation):
-    """A finished equation, which prints as it does on a sheet."""
+    """An equation of a row, which prints as it does on a sheet. One that is made from it prints as SymPy's do."""
 
     printed = ""
 
-    def _latex(self, _: Any) -> str:
-        return self.printed
+    def _latex(self, printer: Any) -> str:
+        return self.printed or super()._latex(printer)
 
-    def _sympystr(self, _: Any) -> str:
-        return unicode_math(self.printed)
+    def _sympystr(self, printer: Any) -> str:
+        return unicode_math(self.printed) or super()._sympystr(printer)
 
 
 class Gradient(Equation):
@@ -129,10 +130,13 @@ class Steps(Shown):
 
     @property
     def steps(self) -> list[Step]:
+        family = self._family
         return [
-            Step(Formula(claim.relation.lhs, self._family), Formula(claim.relation.rhs, self._family), step.reason)
+            Step(Formula(left, family), Formula(right, family), plain(blocks.reason(step, family)))
             for derivation in self._derivations
-            for claim, step in zip(derivation.claims(), derivation.steps, strict=True)
+            for (left, right), step in zip(
+                (x.relation.args for x in derivation.claims()), derivation.steps, strict=True
+            )
         ]
 
     def __iter__(self) -> Iterator[Step]:
@@ -145,9 +149,8 @@ class Steps(Shown):
         return self.steps[position]
 
     def document(self) -> d.Document:
-        parts = [[d.Heading(chain.title, 2), blocks.chain(chain, self._family)] for chain in self._derivations]
         none = d.words("This row is stated, with no steps. `row` gives its formulas.")
-        return d.Document("", [block for part in parts for block in part] or [none])  # type: ignore[misc]
+        return d.Document("", list(blocks.chains(self._derivations, self._family)) or [none])
 
 
 @dataclass(frozen=True, repr=False)
@@ -178,7 +181,7 @@ class Row(Shown):
     """One row of the sheet. It is a sequence of equations, and `latex` has each as LaTeX."""
 
     title: str
-    equations: list[Equation]
+    equations: list[Result]
     latex: list[str]
     _blocks: list[d.Block]
     results: dict[str, "Result"]  # The finished equations, by the name of what each gives.

@@ -6,7 +6,10 @@ naming, design      their named parts: x̄, Nₖ, rᵢₖ and X
 filling, chains     the posterior that the E step fills in from
 expecting           the mean of a formula under the model
 information         entropy, KL divergence and Fisher information
+covariances         the blocks of the Hessian
+conditionals        each variable's distribution given the rest
 regression          link, variance function, score and Fisher scoring
-conjugacy           the law that is the conjugate prior, and its update
+conjugacy, priors   the law that is the conjugate prior, and its update
+evidence            the marginal likelihood and the posterior predictive that follow from it
 reference           a family's line in the reference table
 """

@@ -21,11 +21,11 @@ from symexp.symbolic.closed.context import Expr
 from symexp.symbolic.closed.moments import is_readable
 from symexp.symbolic.closed.splitting import log_of
 from symexp.symbolic.derivation import Claim
-from symexp.symbolic.figure import Figure
+from symexp.symbolic.figure import Figure, once
 from symexp.symbolic.results.naming import HAT, hat
 from symexp.symbolic.results.writing import Writer
 from symexp.symbolic.usual.maximising import Solved, Totals, maximiser
-from symexp.symbolic.usual.slopes import log_density
+from symexp.symbolic.usual.slopes import Typical, log_density
 
 LONGEST = 150  # Nodes that a reader sees in one estimate.
 
@@ -33,8 +33,17 @@ LONGEST = 150  # Nodes that a reader sees in one estimate.
 class Estimates(NamedTuple):
     definitions: list[Claim]  # Of the named parts.
     equations: list[Claim]  # For as many parameters as have one, each after those that it uses.
+    writer: Writer | None = None  # None if the model has no usual parameters to estimate.
+
+    def in_sums(self, expr: Expr, typical: Typical) -> Node | None:
+        """Its total over the data, if that needs no name beyond those that are defined."""
+        assert self.writer is not None
+        symbol = self.writer.context.symbols[typical.binder.name]
+        node = self.writer.entry(typical, self.writer.totals.of(expr, [symbol]))
+        return node if set(self.writer.names.definitions([node])) <= set(self.definitions) else None
 
 
+@once
 def estimates(figure: Figure) -> Estimates:
     family, context = figure.family, figure.moments.forms.context
     if not family.density or not family.density.normalised or not all(is_continuous(b.domain) for b in family.usual):
@@ -49,7 +58,7 @@ def estimates(figure: Figure) -> Estimates:
                     claims[claim.name] = claim
     places = {binder.name: place for place, binder in enumerate(family.usual)}
     equations = sorted(claims.values(), key=lambda x: len(places) if _hats(x.relation.rhs) else places[x.name])
-    return Estimates(list(writer.names.definitions([claim.relation for claim in equations])), equations)
+    return Estimates(list(writer.names.definitions([claim.relation for claim in equations])), equations, writer)
 
 
 def _by_cases(logarithm: Expr, totals: Totals) -> Expr:

@@ -17,12 +17,13 @@ from symexp.symbolic.closed.moments import is_readable
 from symexp.symbolic.closed.sums import canonical, in_range, partial, total
 from symexp.symbolic.closed.textbook import plain_brackets, textbook
 from symexp.symbolic.derivation import Claim
-from symexp.symbolic.figure import Figure
+from symexp.symbolic.figure import Figure, once
 from symexp.symbolic.parts import Note, Part
 from symexp.symbolic.results.chains import recursions
 from symexp.symbolic.usual.slopes import Typical, log_density
 
 
+@once
 def posterior_in_usual(figure: Figure) -> list[Part]:
     """For one hidden variable. Nothing, unless brute force bears it out."""
     family = figure.family

@@ -43,6 +43,11 @@ class Writer:
         hats = {binder.name: hat(binder.name) for binder in self.family.usual if is_estimate}
         return left, self.names.finished(build.substitute(right, hats)), axes
 
+    def entry(self, typical: Typical, value: Expr) -> Node:
+        """A formula in totals, for one entry, and with the parameters as they are."""
+        self.names.axes = typical.axes
+        return self.names.finished(self.names.in_nodes(self._over_data(value, is_estimate=False), typical.axes))
+
     def _as_arrays(self, entry: Node, typical: Typical) -> tuple[Node, tuple[n.Binder, ...]]:
         """A vector or a matrix is written whole, but an index of a label stays."""
         notation, domain = MatrixNotation(self.names.with_shapes().family), typical.binder.domain

@@ -1,7 +1,7 @@
 """The equation that each usual parameter meets at the optimum."""
 
-from collections.abc import Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -15,7 +15,7 @@ from symexp.symbolic.closed.moments import is_readable
 from symexp.symbolic.closed.sums import canonical, in_own_letters, opaquely
 from symexp.symbolic.closed.textbook import textbook
 from symexp.symbolic.derivation import Claim
-from symexp.symbolic.figure import Figure
+from symexp.symbolic.figure import Figure, once
 from symexp.symbolic.mnemonic import mnemonic
 from symexp.symbolic.parts import Part, aside
 from symexp.symbolic.usual.slopes import Typical, log_density, over_one_denominator
@@ -23,29 +23,44 @@ from symexp.symbolic.usual.slopes import Typical, log_density, over_one_denomina
 LONGEST = 120  # Nodes in one parameter's condition.
 
 
-def curved_conditions(figure: Figure) -> Iterator[Part]:
-    """The general condition along each parameter. With the normaliser put in, the model's side of it is 0."""
-    family, context = figure.family, figure.moments.forms.context
+class Score(NamedTuple):
+    typical: Typical
+    logarithm: Expr  # The terms of the log density that hold the parameter.
+    slope: Expr  # In the typical entry, along the parameter's domain.
+
+
+@once
+def scores(figure: Figure) -> list[Score]:
+    family, context, found = figure.family, figure.moments.forms.context, []
     assert family.density is not None
-    whole = define.usual_whole(family)
-    if whole and whole != n.Name(family.usual[0].name):
-        parts = [part for binder in family.usual for part in (", ", n.Name(binder.name))][1:]
-        yield aside(whole, " stands for ", *parts, ", and a derivative in it keeps to their domains.")
-    left_out: list[str | n.Node] = []
     logarithm_of = cache(partial(log_density, context=context))  # Several parameters may share their factors.
     for binder in family.usual:
         typical, factors = Typical.of(binder, context), build.factors_of(family.density.formula)
-        axes = typical.axes
         logarithm = logarithm_of(build.multiply(*(x for x in factors if binder.name in x.free)))
-        node = textbook(_score(logarithm, typical, context), context, [axis.name for axis in axes])
+        logarithm = logarithm.as_independent(context.symbols[binder.name], as_Add=True)[1]
+        found.append(Score(typical, logarithm, _score(logarithm, typical, context)))
+    return found
+
+
+@once
+def curved_conditions(figure: Figure) -> list[Part]:
+    """The general condition along each parameter. With the normaliser put in, the model's side of it is 0."""
+    family, context, parts = figure.family, figure.moments.forms.context, list[Part]()
+    assert family.density is not None
+    whole = define.usual_whole(family)
+    if whole and whole != n.Name(family.usual[0].name):
+        names = [part for binder in family.usual for part in (", ", n.Name(binder.name))][1:]
+        parts.append(aside(whole, " stands for ", *names, ", and a derivative in it keeps to their domains."))
+    left_out: list[str | n.Node] = []
+    for (binder, axes, *_), _, slope in scores(figure):
+        node = textbook(slope, context, [axis.name for axis in axes])
         relation = mnemonic(family, node).after
         relation = n.Relation(relation.lhs, build.ZERO) if family.density.normalised else relation
         if is_readable(node, LONGEST) and not figure.bench.refutes(relation, axes, at_optimum=True):
-            yield Claim(relation, True, axes)
+            parts.append(Claim(relation, True, axes))
         else:
             left_out += [", ", n.Name(binder.name)]
-    if left_out:
-        yield aside("It is too long to write out for ", *left_out[1:], ".")
+    return parts + [aside("No short form of it was found for ", *left_out[1:], ".")] * bool(left_out)
 
 
 def _score(logarithm: Expr, typical: Typical, context: Context) -> Expr:

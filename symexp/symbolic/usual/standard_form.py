@@ -82,13 +82,13 @@ def _compact(expr: Expr) -> Expr:
     return expr - sp.Add(*logs) + sp.log(sp.Mul(*(sp.exp(term) for term in logs)))
 
 
-def _exponential(logarithm: Expr) -> Expr:
+def exponential(logarithm: Expr) -> Expr:
     """exp of a sum, with its logarithms undone."""
     factors, rest = [], []
     for term in sp.Add.make_args(tidied(opaquely(sp.expand_mul, logarithm)) if logarithm.has(sp.pi) else logarithm):
         power, inner = term.as_independent(sp.log, sp.loggamma, sp.Sum, LogDet, as_Add=False)
         if isinstance(inner, sp.Sum) and inner.has(sp.log, sp.loggamma):
-            factors.append(sp.Product(_exponential(inner.function), *inner.limits) ** power)
+            factors.append(sp.Product(exponential(inner.function), *inner.limits) ** power)
         elif isinstance(inner, LogDet):
             factors.append(sp.exp(term))
         elif isinstance(inner, sp.log | sp.loggamma):
@@ -133,7 +133,7 @@ def standardise(family: Family) -> Family:
         parameter = _parameter(build.unused(f"{family.notation.parameter}_{count}", taken), term, context)
         natural[parameter.name] = textbook(_compact(term.coefficient), context, (x.name for x in parameter.indices))
         parameters.append(parameter)
-    base = from_sympy(named(_exponential(guards_gathered(spare + fixed, context)), taken))
+    base = from_sympy(named(exponential(guards_gathered(spare + fixed, context)), taken))
     base = MatrixNotation(family).rewrite(base)
     score = _score(family, parameters, natural)
     remainder = textbook(_compact(normaliser), context)

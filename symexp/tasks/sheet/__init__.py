@@ -7,12 +7,14 @@ from pathlib import Path
 
 from symexp.errors import SymexpError, require_known
 from symexp.files import write_files
+from symexp.language.nodes import Compare, Node
 from symexp.render import document as d
 from symexp.render.formats import Shown, answers_beside, ending_of, render
 from symexp.render.terminal import as_text, printable
 from symexp.symbolic.column import Column
+from symexp.symbolic.derivation import Claim, Derivation
 from symexp.symbolic.rows import ROWS
-from symexp.tasks.sheet import blocks, layout
+from symexp.tasks.sheet import blocks, layout, symbols
 from symexp.tasks.verify import Verification
 
 MNEMONIC = (
@@ -21,6 +23,7 @@ MNEMONIC = (
     "model only conditions on. At maximum likelihood the two sides agree."
 )
 FRAGMENT_ROOM = (305.0, 400.0)  # In points: as narrow as a Beamer slide.
+FOOTER, CONCRETE_FOOTER = 85, 105  # In points, with the title.
 CREDIT = (
     "After J. Domke (2020), Moment-Matching Conditions for Exponential Families with Conditioning or Hidden Data, "
     "arXiv:2001.09771."
@@ -47,6 +50,7 @@ class Options:
     portrait: bool = False
     graphs: bool = False
     blank: tuple[str, ...] = ()
+    answered: tuple[str, ...] = ()  # In an answer key, what the problem sheet left blank.
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,8 +73,9 @@ class Sheet(Shown):
 
     @property
     def answer_key(self) -> "Sheet":
-        """The same sheet with nothing left blank."""
-        return replace(self, options=replace(self.options, blank=(), title=f"{self._title}: answers"))
+        """The same sheet with nothing left blank, and with the working for what was."""
+        options = replace(self.options, blank=(), answered=self.options.blank, title=f"{self._title}: answers")
+        return replace(self, options=options)
 
     def files(self, path: Path, engine: str = "typst", fragment: bool = False) -> dict[Path, bytes]:
         """The sheet, and its answer key beside it if anything is left blank."""
@@ -87,35 +92,86 @@ class Sheet(Shown):
     def document(self, room: tuple[float, float] | None = None) -> d.Document:
         options = self.options
         page = d.Document(self._title, [], options.course, options.paper, landscape=not options.portrait)
-        rows = list(self.columns[0].cells)
+        rows = list(dict.fromkeys(row for column in self.columns for row in column.cells))
         cells = [
             [self._header(column), *(blocks.cell_blocks(column, row, row in options.blank) for row in rows)]
             for column in self.columns
         ]
         body: list[d.Block] = []
-        for table in layout.tables([ROWS[row].title for row in rows], cells, room or (page.size[0], page.size[1] - 85)):
+        room = room or (page.size[0], page.size[1] - (CONCRETE_FOOTER if self._is_concrete else FOOTER))
+        for table in layout.tables([ROWS[row].title for row in rows], cells, room, self._is_concrete):
             body += [d.PageBreak(), table] if body else [table]
-        body += self._footer()
-        if options.steps:
-            for column in self.columns:
-                body += [d.PageBreak(), d.Heading(column.family.title), *blocks.steps(column, options.blank)]
-        return replace(page, blocks=body)
+        return replace(page, blocks=[*body, *self._footer(), *self._steps()])
+
+    def _steps(self) -> Iterator[d.Block]:
+        """A general derivation is given once, for the first concrete model of its kind."""
+        first: dict[tuple[bool, ...], Column] = {}
+        for column in self.columns:
+            family, chains = column.family, list(filter(self._shows, column.derivations))
+            kind = bool(family.hidden), bool(family.conditioned), family.is_curved, family.is_linked
+            earlier = first.setdefault(kind, column) if family.is_concrete else column
+            given = [] if earlier is column else [chain.title for chain in earlier.derivations if chain.is_general]
+            own = [chain for chain in chains if not (chain.is_general and chain.title in given)]
+            if not (chains or self.options.steps):
+                continue
+            yield from [d.PageBreak()] * (not self._is_concrete)
+            yield d.Heading(family.title)
+            if len(own) < len(chains):
+                yield d.words(f"The general derivations are as for {earlier.family.title}.", tone="quiet")
+            yield from blocks.chains(own, family, self.options.blank)
+            if self.options.steps and earlier is column and (column.mnemonic.ill_formed or not family.is_concrete):
+                yield from blocks.by_mnemonic(column, "condition" in self.options.blank)
+
+    def _shows(self, chain: Derivation) -> bool:
+        """On a problem sheet, the working for one row could give away another."""
+        options = self.options
+        is_harmless = chain.is_general or chain.row in options.blank or not set(options.blank) - {"steps"}
+        return (options.steps and is_harmless) or chain.row in options.answered
+
+    @property
+    def _is_concrete(self) -> bool:
+        return any(column.family.is_concrete for column in self.columns)
 
     @property
     def _title(self) -> str:
         return "Moment matching in exponential families" if self.options.title is None else self.options.title
 
     def _header(self, column: Column) -> list[d.Block]:
-        graph = [blocks.graph(column.family)] if self.options.graphs else []
-        return [d.words(column.family.title, tone="strong"), blocks.declaration(column.family), *graph]
+        stated = blocks.statement(column.family) if self.options.blank or self.options.answered else []
+        return [
+            d.words(column.family.title, tone="strong"),
+            blocks.declaration(column.family),
+            *stated,
+            *self._graph(column),
+        ]
+
+    def _graph(self, column: Column) -> Iterator[d.Block]:
+        if self.options.graphs:
+            from symexp.tasks.sheet.graphs import graph
+
+            yield graph(column.sizes)
 
     def _footer(self) -> Iterator[d.Block]:
+        if self._is_concrete:
+            yield from symbols.explained((x, c.family.notation) for c in self.columns for x in self._formulas(c))
         if "condition" in self.columns[0].cells and "condition" not in self.options.blank:  # It would be the answer.
             filled = any(column.mnemonic.ill_formed for column in self.columns)
             marking = " The marked expectations are the ones filled in." if filled else ""
             yield d.words(f"The mnemonic. {MNEMONIC}{marking}", tone="filled")
         key = ["In the graphs, what is hidden is unshaded, and what is conditioned on is square."] * self.options.graphs
-        yield d.words(" ".join([*key, *self._notes(on_the_check=False), self.summary, CREDIT]), tone="quiet")
+        notes = [] if self.options.blank else self._notes(on_the_check=False)  # "It is curved" can be an answer too.
+        yield d.words(" ".join([*key, *notes, self.summary, CREDIT]), tone="quiet")
+
+    def _formulas(self, column: Column) -> Iterator[Node]:
+        """All that the page shows of a column."""
+        yield from (binder.domain for binder in column.family.binders)
+        for part in (part for row, parts in column.cells.items() if row not in self.options.blank for part in parts):
+            if isinstance(part, Claim):
+                yield part.relation
+            else:
+                yield from (x for x in part.parts if isinstance(x, Node) and not isinstance(x, Compare))
+        chains = filter(self._shows, () if self.options.blank else column.derivations)
+        yield from (step.result for chain in chains for step in chain.steps)
 
     @property
     def notes(self) -> list[str]:
@@ -147,7 +203,8 @@ class Sheet(Shown):
     def __repr__(self) -> str:
         pages = []
         for column in self.columns:
-            steps = [d.Heading("Derivations"), *blocks.steps(column)] if self.options.steps else []
+            steps = [*blocks.chains(column.derivations, column.family), *blocks.by_mnemonic(column)]
+            steps = [d.Heading("Derivations"), *steps] if self.options.steps else []
             pages.append(as_text(d.Document(column.family.title, [*blocks.listing(column), *steps])))
         return printable("\n\n".join([*pages, *self.notes, self.summary]))
 

@@ -1,17 +1,19 @@
 """Derived things as blocks of a page."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 
-from symexp.family import neighbours
+from symexp.family import definitions as define
 from symexp.family.family import ROLES, Family
 from symexp.language import nodes as n
+from symexp.language.build import exp, multiply
 from symexp.language.domains import is_abstract
 from symexp.language.latex import condition_latex, latex
 from symexp.language.names import name_latex
 from symexp.render import document as d
 from symexp.render.breaking import width
 from symexp.symbolic.column import Column
-from symexp.symbolic.derivation import Claim, Derivation
+from symexp.symbolic.derivation import Claim, Derivation, Step
 from symexp.symbolic.mnemonic import Mnemonic
 from symexp.symbolic.parts import Note
 from symexp.symbolic.rows import ROWS
@@ -32,11 +34,19 @@ def declaration(family: Family) -> d.Paragraph:
     return d.Paragraph(runs, "quiet")
 
 
-def graph(family: Family) -> d.Graph:
-    """A name too long for its node is cut short. The declaration above has it whole."""
-    labels = (name_latex(v.name if width(name_latex(v.name)) < 2.2 else v.name[:2]) for v in family.variables)
-    nodes = zip(labels, family.variables, neighbours.ring(len(family.variables)), strict=True)
-    return d.Graph([(label, variable.role, *place) for label, variable, place in nodes], neighbours.edges(family))
+def statement(family: Family) -> list[d.Block]:
+    """A concrete model as it was declared, with nothing derived."""
+    density, joint = family.density, define.probability(family, family.modelled, family.conditioned)
+    if density and not density.is_beside_statistics:
+        stated: Sequence[n.Node] = density.laws or [
+            n.Relation(joint, density.formula, "=" if density.normalised else "propto")
+        ]
+    elif family.is_concrete and family.base:
+        weight = multiply(family.base, exp(define.score_spelled_out(family)))
+        stated = [n.Relation(joint, weight, "propto"), *(density.laws if density else ())]
+    else:
+        stated = []
+    return [d.Formula(latex(node, family.notation)) for node in stated]
 
 
 def cell_latex(cell: Claim, family: Family, marked: bool = False) -> str:
@@ -54,22 +64,38 @@ def note_text(note: Note, family: Family) -> d.Text:
 
 
 def cell_blocks(column: Column, row: str, blank: bool = False) -> list[d.Block]:
-    blocks: list[d.Block] = []
-    for before, part in zip([None, *column.cells[row]], column.cells[row], strict=False):
+    parts, blocks = column.cells.get(row, []), list[d.Block]()
+    if blank and parts:  # Handwriting takes more room than print.
+        return [d.Blank(min(16, 1.5 + 3 * sum(isinstance(part, Claim) for part in parts)))]
+    for before, part in zip([None, *parts], parts, strict=False):
         if isinstance(part, Note):
             blocks.append(d.Paragraph(note_text(part, column.family), "quiet" if part.aside else ""))
-        elif not blank:
+        else:
             text = cell_latex(part, column.family, marked=True)
             if _continues(part, before):
                 text = r"\quad" + text.removeprefix(latex(part.relation.lhs, column.family.notation))
             blocks.append(d.Formula(text))
-    return [d.Blank()] if blank and column.cells[row] else blocks
+    return blocks
 
 
 def _continues(cell: Claim, before: Claim | Note | None) -> bool:
-    """A closed form goes on from the definition above it, with no need to name A again."""
-    lhs = cell.relation.lhs
-    return isinstance(lhs, n.LogPartition) and isinstance(before, Claim) and before.relation.lhs == lhs
+    """A model's own formula goes on from the general one above it, with no need for the left side again."""
+    return isinstance(before, Claim) and before.relation.lhs == cell.relation.lhs and not before.condition
+
+
+def reason(step: Step, family: Family) -> d.Text:
+    return (
+        [step.reason]
+        if step.formula is None
+        else [f"{step.reason} ", d.Math(latex(step.formula, family.notation)), "."]
+    )
+
+
+def chains(derivations: Sequence[Derivation], family: Family, blank: Collection[str] = ()) -> Iterator[d.Block]:
+    """Those that follow one another under the same title share their heading."""
+    for title, group in groupby(derivations, lambda derivation: derivation.title):
+        yield d.Heading(title, 2)
+        yield from (chain(x, family, "steps" in blank or x.row in blank) for x in group)
 
 
 def chain(derivation: Derivation, family: Family, blank: bool = False) -> d.Table:
@@ -81,8 +107,12 @@ def chain(derivation: Derivation, family: Family, blank: bool = False) -> d.Tabl
         if result != before:  # A style can make two forms look the same.
             hidden = blank and (step is not derivation.steps[-1] or not rows)
             shown = d.Blank() if hidden else d.Formula(f"= {result}")
-            rows.append([[] if rows else [d.Formula(start)], [shown], [d.words(step.reason, tone="quiet")]])
+            rows.append([[] if rows else [d.Formula(start)], [shown], [d.Paragraph(reason(step, family), "quiet")]])
         before = result
+    if derivation.condition is not None and rows:
+        rows[-1][2].append(
+            d.words("For ", d.Math(condition_latex(derivation.condition, family.notation)), ".", tone="quiet")
+        )
     return d.Table([], rows, CHAIN_SHARES if width(start) < 9 else [16, 30, 24], ruled=False)
 
 
@@ -98,13 +128,10 @@ def mnemonic_blocks(mnemonic: Mnemonic, family: Family, blank: bool = False) -> 
     return [d.Table([], rows, CHAIN_SHARES, ruled=False)]
 
 
-def steps(column: Column, blank: Collection[str] = ()) -> Iterator[d.Block]:
-    for derivation in column.derivations:
-        yield d.Heading(derivation.title, 2)
-        yield chain(derivation, column.family, "steps" in blank or derivation.row in blank)
+def by_mnemonic(column: Column, blank: bool = False) -> Iterator[d.Block]:
     if "condition" in column.cells:
         yield d.Heading("The same condition, by the mnemonic", 2)
-        yield from mnemonic_blocks(column.mnemonic, column.family, "condition" in blank)
+        yield from mnemonic_blocks(column.mnemonic, column.family, blank)
 
 
 def listing(column: Column) -> Iterator[d.Block]:
