@@ -140,6 +140,7 @@ def test_kl_and_fisher():
         ("Normal(0, v)", "InverseGamma"),
         ("Wishart(6, V)", "InverseWishart"),
         ("Rayleigh(s)", "InverseGamma"),
+        ("Beta(a, 1)", "Gamma"),
         ("Normal(m, v)", "Normal-InverseGamma"),
         ("Normal(m, precision=t)", "Normal-Gamma"),
     ],
@@ -168,6 +169,35 @@ def test_a_prior_for_several_parameters_has_its_marginal_likelihood(model, prior
 )
 def test_the_posterior_predictive(law, after, known):
     assert float(symexp.load(f"x ~ {law}").row("conjugate")[-1].rhs.subs(after | {"x": 2})) == pytest.approx(known(2))
+
+
+def test_gamma_functions_that_cancel_leave_a_closed_estimate():
+    found = symexp.load("x ~ Beta(a, 1)").row("estimate").at(data={"x": [0.2, 0.5]})
+    assert found["a"] == pytest.approx(-2 / np.log(0.1))
+
+
+def test_a_mean_with_a_known_covariance_has_a_normal_prior():
+    model = symexp.Model(laws="x ~ Normal(mu, C)", constants={"C": V.tolist()}, parameters={"mu": "real^2"})
+    assert "prior is Normal:" in str(model.row("conjugate"))
+
+
+def test_a_table_of_chances_is_estimated_cell_by_cell():
+    data = {"a": [0, 0, 1, 1, 0, 1, 1], "b": [0, 1, 0, 1, 0, 1, 1], "c": [1, 0, 1, 1, 0, 0, 1]}
+    check(
+        symexp.load("bayesian-network").row("estimate").at(data=data),
+        {"alpha": 4 / 7, "beta": 4 / 7, "mu": [[0.5, 0], [1, 2 / 3]]},
+    )
+
+
+def test_a_rate_and_a_ratio_of_rates():
+    model = symexp.Model(laws=["x ~ Poisson(r)", "y ~ Poisson(r*q)"], parameters={"r": "positive", "q": "positive"})
+    check(model.row("estimate").at(data={"x": [1, 3], "y": [4, 8]}), {"r": 2, "q": 3})
+
+
+def test_a_mean_that_is_not_monotone_has_scoring_and_no_link():
+    model = symexp.Model(laws="y ~ Poisson(1 + (w*x)^2)", conditioned={"x": "real"}, parameters={"w": "real"})
+    row = model.row("scoring")
+    assert "w" in row.results and "The link is" not in str(row)
 
 
 def test_at_says_what_it_lacks():

@@ -15,6 +15,7 @@ def reasons(model, row):
     ("model", "last"),
     [
         ("poisson", ["This is a power series in e^θ.", "The exponential series."]),
+        ("poisson-regression", ["The exponential series."]),
         ("binomial", ["The binomial theorem."]),
         ("geometric", ["The geometric series."]),
         ("gamma", ["Substitute u = −θ₂ x.", "Euler's integral for the gamma function."]),

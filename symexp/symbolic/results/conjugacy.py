@@ -15,7 +15,7 @@ from symexp.family import definitions as define
 from symexp.family.family import Family
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.domains import unit_of
+from symexp.language.domains import sizes_of, unit_of
 from symexp.language.nodes import Node
 from symexp.language.sympy_nodes import InverseEntry
 from symexp.symbolic.closed.context import Context, Expr, Limit
@@ -30,7 +30,7 @@ from symexp.symbolic.results.writing import Writer
 from symexp.symbolic.usual.collecting import merged
 from symexp.symbolic.usual.inverting import solved_entries
 from symexp.symbolic.usual.maximising import Totals
-from symexp.symbolic.usual.slopes import Typical
+from symexp.symbolic.usual.slopes import Typical, plain_log
 
 MOST_PARAMETERS = 4
 Features = dict[tuple[Expr, frozenset[Limit]], Expr]  # The coefficient of each function of the parameter.
@@ -110,7 +110,7 @@ def _conjugate(family: Family, context: Context) -> Conjugate:
 def _log_likelihood(density: Node, context: Context) -> Expr:
     """With each lookup as a sum over indicators."""
     logarithm, usual = (
-        log_of(context.convert(density), context),
+        plain_log(context.convert(density), context),
         [context.symbols[x.name] for x in context.family.usual],
     )
 
@@ -126,7 +126,11 @@ def _log_likelihood(density: Node, context: Context) -> Expr:
                     return spelled(by_indicators(term, x, values, context))
         return term
 
-    return spelled(logarithm)
+    # A known matrix has numbers for sizes, where the parameter that it weighs has names.
+    sizes = {context.convert(size) for binder in context.family.usual for size in sizes_of(binder.domain)}
+    names = {context.values[size]: size for size in sorted(sizes & context.values.keys(), key=str)}
+    ranges = {x: sp.Tuple(*x[:2], names[x[2]]) for x in logarithm.atoms(sp.Tuple) if len(x) == 3 and x[2] in names}
+    return spelled(logarithm.xreplace(ranges))
 
 
 def _with_parameter(found: Conjugate, parameter: n.Binder, family: Family) -> Conjugate:

@@ -20,6 +20,7 @@ from symexp.numeric.bench import Bench
 from symexp.symbolic.closed.context import Expr
 from symexp.symbolic.closed.moments import is_readable
 from symexp.symbolic.closed.splitting import log_of
+from symexp.symbolic.closed.sums import subscripts_in
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure, once
 from symexp.symbolic.results.naming import HAT, hat
@@ -65,7 +66,8 @@ def _by_cases(logarithm: Expr, totals: Totals) -> Expr:
     """A binary variable that picks between parameters, as in zμ₁ + (1 - z)μ₀, picks between whole terms."""
     for variable in (variable for variable in totals.context.family.variables if variable.domain == build.BINARY):
         z = totals.context.symbols[variable.name]
-        terms = (term for term in sp.Add.make_args(logarithm) if term.has(z) and term.has(*totals.usual))
+        terms = (x for x in sp.Add.make_args(logarithm) if x.has(z) and x.has(*totals.usual))
+        terms = (x for x in terms if not subscripts_in(x).has(z))  # A lookup picks its own entry.
         picking = [
             x for x in terms if x.count(z) > 1 or any(y.has(z) and y.has(*totals.usual) for y in x.atoms(sp.log))
         ]

@@ -17,17 +17,18 @@ from symexp.language.domains import unit_of
 from symexp.language.sympy_nodes import InverseEntry, LogDet, inverse_entry, log_det
 from symexp.symbolic.closed.context import Context, Expr, Limit
 from symexp.symbolic.closed.eliminate import eliminate, picked_out
-from symexp.symbolic.closed.splitting import Term, log_of, split
+from symexp.symbolic.closed.splitting import Term, split
 from symexp.symbolic.closed.sums import canonical, entries_of, fresh, partial, subscripts_in, total
 from symexp.symbolic.closed.textbook import simplest, tidied
 from symexp.symbolic.usual.collecting import merged
+from symexp.symbolic.usual.slopes import plain_log
 
 
 class Expecter:
     def __init__(self, density: Expr, context: Context) -> None:
         self.context, self.density, self.modelled = context, density, context.family.modelled
         self.variables = [context.symbols[variable.name] for variable in self.modelled]
-        self.logarithm = log_of(density, context)
+        self.logarithm = plain_log(density, context)
         self._centres = {x: found for v in self.modelled if (found := self._centre(x := context.symbols[v.name], v))}
         self._known: dict[Expr, Expr] = {}
 

@@ -16,12 +16,12 @@ from symexp.language.nodes import Node
 from symexp.language.sympy_nodes import LogDet
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.moments import is_readable
-from symexp.symbolic.closed.splitting import log_of
 from symexp.symbolic.closed.sums import canonical, in_range, opaquely, partial, size_of, total
 from symexp.symbolic.closed.textbook import in_one_piece, plain_brackets, simplest, terms_apart, textbook, tidied
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.results.expecting import Expecter
+from symexp.symbolic.usual.slopes import plain_log
 
 LONGEST = 160
 Derive = Callable[[Figure, Expecter], Claim | None]
@@ -55,7 +55,7 @@ def divergence(figure: Figure, mean: Expecter) -> Claim:
     second = tuple(n.Binder(binder.name + "'", binder.domain) for binder in family.usual)
     primed = {old.name: n.Name(new.name) for old, new in zip(family.usual, second, strict=True)}
     context = Context(family.with_usual(second))
-    other = log_of(context.convert(build.substitute(family.density.formula, primed)), context)
+    other = plain_log(context.convert(build.substitute(family.density.formula, primed)), context)
     there = n.Let(tuple(n.Slot(*pair) for pair in primed.items()), figure.definition.lhs)
     symbol = n.Shorthand(
         n.Name("KL"), _mean(family, build.subtract(build.log(figure.definition.lhs), build.log(there)))

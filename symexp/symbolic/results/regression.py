@@ -1,6 +1,7 @@
 """A regression with any link: its mean, its variance function, its score, and the step of Fisher scoring."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -37,19 +38,28 @@ class Response(NamedTuple):
 
 
 def scoring(figure: Figure) -> Iterator[Part]:
+    """In the mean if the link can be inverted, and else in the linear predictor."""
     family = figure.family
-    try:
+    with suppress(OutOfReach):
         stated = _with_density(figure)
         assert stated.density is not None
         formula, coefficients = stated.density.formula, _coefficients(stated)
         predictor = _predictor(stated, formula, coefficients)
         eta, mu = family.spare("eta", "nu"), family.spare("mu", "m")
-        parts = list(_steps(family, coefficients, predictor, _response(stated, formula, predictor, eta, mu), eta, mu))
-    except OutOfReach:
-        return
-    claims = (part for part in parts if isinstance(part, Claim) and not part.is_assignment)
-    if not any(figure.bench.refutes(claim.relation, claim.indices) for claim in claims):
-        yield from parts
+        for response in _responses(stated, formula, predictor, eta, mu):
+            parts = list(_steps(family, coefficients, predictor, response, eta, mu))
+            claims = (part for part in parts if isinstance(part, Claim) and not part.is_assignment)
+            if _has_true_link(figure, response, eta, mu) and not any(
+                figure.bench.refutes(x.relation, x.indices) for x in claims
+            ):
+                yield from parts
+                return
+
+
+def _has_true_link(figure: Figure, response: Response, eta: str, mu: str) -> bool:
+    """A mean that is not monotone has an inverse on one branch only."""
+    back = n.Relation(n.Name(eta), build.substitute(response.link or n.Name(eta), {mu: response.mean}))
+    return not figure.bench.refutes(back, [n.Binder(eta, build.REAL)])
 
 
 def _with_density(figure: Figure) -> Family:
@@ -85,7 +95,7 @@ def _predictor(family: Family, formula: Node, names: list[str]) -> Node:
     return min(linear, key=lambda part: len(list(part.walk())))
 
 
-def _response(family: Family, formula: Node, predictor: Node, eta_name: str, mu_name: str) -> Response:
+def _responses(family: Family, formula: Node, predictor: Node, eta_name: str, mu_name: str) -> Iterator[Response]:
     values = family.observed[0].domain.args or build.REAL.args
     between = n.Interval(values[0], values[-1])  # Where the mean must lie, which settles the signs of its brackets.
     context = Context(family.with_usual([n.Binder(eta_name, build.REAL), n.Binder(mu_name, between)]))
@@ -105,18 +115,17 @@ def _response(family: Family, formula: Node, predictor: Node, eta_name: str, mu_
     if mean.has(*(context.symbols[binder.name] for binder in family.usual)):
         raise OutOfReach("The mean changes with more than the predictor.")
     variance, slope = plainly(expect(y**2) - mean**2), plainly(mean.diff(eta))
-    link = solve([(mean, mu)], [eta]).get(eta)
 
-    def in_mean(expr: Expr) -> Node:
+    def in_mean(expr: Expr, link: Expr | None) -> Node:
         scale, inner = mean.as_independent(eta, as_Add=False)
         ways = [expr.xreplace({inner: mu / scale}), *([] if link is None else [expr.xreplace({eta: link})])]
         return textbook(min(map(plainly, ways), key=lambda x: (x.has(eta), sp.count_ops(x))), context)
 
     pull = plainly(slope / variance)
     pull = pull if (spelled := plainly(_spelled_out(pull))).has(eta) else spelled
-    return Response(
-        textbook(mean, context), link and textbook(link, context), *map(in_mean, (variance, pull * slope, pull))
-    )
+    for link in dict.fromkeys([solve([(mean, mu)], [eta]).get(eta), None]):
+        parts = (in_mean(x, link) for x in (variance, pull * slope, pull))
+        yield Response(textbook(mean, context), link and textbook(link, context), *parts)
 
 
 def _spelled_out(expr: Expr) -> Expr:

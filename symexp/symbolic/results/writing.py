@@ -107,6 +107,8 @@ class Writer:
         pairs = [self._apart_from_constants(term) for term in sp.Add.make_args(spelled)]
         if len(pairs) < 2 or not all(isinstance(x, OverData) for _, x in pairs):
             return whole
+        if all(x.args[0] in self.totals.variables for _, x in pairs):  # Each has a name as a mean.
+            return whole
         scale, body = opaquely(sp.factor_terms, sp.Add(*(scale * x.args[0] for scale, x in pairs))).as_coeff_Mul()
         body = self.totals.summed_out(body)
         if all(isinstance(term, sp.log) for term in body.args) and body.is_Add:

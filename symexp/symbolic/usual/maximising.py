@@ -136,7 +136,8 @@ class _Solver:
             if values and not sp.Tuple(*values).has(*self.pending):
                 self.found[symbol] = Solved(self.pending.pop(symbol), values)
                 return True
-            if len(values) == 1 and not values[0].has(symbol) and self._is_location(symbol):
+            can_be_put_in = self._is_location(symbol) or not self.pending[symbol].axes
+            if len(values) == 1 and not values[0].has(symbol) and can_be_put_in:
                 fallback = fallback or (symbol, values)
         if fallback:
             self.found[fallback[0]] = self.eliminated[fallback[0]] = Solved(self.pending.pop(fallback[0]), fallback[1])

@@ -47,7 +47,8 @@ class Typical(NamedTuple):
         def within(value: Expr, low: Expr, high: Expr) -> Expr:
             return in_range(value, low, high, *((1, self.ends[value]) if value in self.ends else ()))
 
-        certain = {Indicator(bound): sp.S.One for x, end in self.ends.items() for bound in (x >= 1, x <= end)}
+        bounds = (bound for x, end in self.ends.items() for bound in (x >= 1, x + 1 >= 2, x <= end))
+        certain = {Indicator(bound): sp.S.One for bound in bounds}
         slope = partial(expr, self.entry if entry is None else entry, within).xreplace(certain)
         return _looked_up(slope, self.indices)
 
@@ -61,9 +62,22 @@ class Typical(NamedTuple):
         return total(expr.xreplace({self.indices[-1]: other}), [(other, 1, self.ends[self.indices[-1]])])
 
 
+def plain_log(density: Expr, context: Context) -> Expr:
+    """Its logarithm, in which log Γ(a + 1) beside log Γ(a) has become log a."""
+    logarithm = log_of(density, context)
+    gammas = {part.args[0]: part for part in logarithm.atoms(sp.loggamma)}
+    steps = {
+        gammas[start + count]: gammas[start] + sp.Add(*(sp.log(start + step) for step in range(count)))
+        for start in gammas
+        for count in (1, 2, 3)
+        if start + count in gammas
+    }
+    return logarithm.xreplace(steps)
+
+
 def log_density(formula: Node, context: Context) -> Expr:
     """For its derivatives, to which log |a| is as good as log a."""
-    logarithm = log_of(context.convert(formula), context)
+    logarithm = plain_log(context.convert(formula), context)
     plain = {log: sp.log(log.args[0].args[0]) for log in logarithm.atoms(sp.log) if isinstance(log.args[0], sp.Abs)}
     tails = {x: 1 - Phi(-x.args[0]) for x in logarithm.atoms(Phi) if x.args[0].could_extract_minus_sign()}
     return logarithm.xreplace(plain | tails)

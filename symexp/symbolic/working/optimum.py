@@ -22,9 +22,9 @@ from symexp.symbolic.usual import conditions
 
 MOST_PARAMETERS = 8  # With more, the steps would be the same few lines, page after page.
 ALONG = {
-    n.Simplex: "The shares sum to 1, so by Lagrange's method the gradient vanishes along the simplex.",
-    n.Sphere: "The length is 1, so by Lagrange's method the gradient vanishes along the sphere.",
-    n.PosDef: "The gradient vanishes along the symmetric matrices.",
+    n.Simplex: "By Lagrange's method, the gradient vanishes along the simplex of",
+    n.Sphere: "By Lagrange's method, the gradient vanishes along the sphere of",
+    n.PosDef: "The gradient vanishes along the symmetric matrices, for",
 }
 
 
@@ -108,7 +108,7 @@ def _score_steps(figure: Figure, score: conditions.Score, found: estimating.Esti
         return textbook(expr, figure.moments.forms.context, [*letters, *(axis.name for axis in axes)])
 
     if reason := ALONG.get(type(unit_of(binder.domain))):
-        yield Step(over_data(written(score.slope)), f"{reason} For", at_optimum=True, formula=entry)
+        yield Step(over_data(written(score.slope)), reason, at_optimum=True, formula=n.Name(binder.name))
     else:
         whole = n.Derivative(build.log(figure.definition.lhs), entry)
         yield Step(over_data(whole), "The gradient vanishes at the optimum.", at_optimum=True)

@@ -10,6 +10,7 @@ from symexp.language import nodes as n
 from symexp.language.nodes import Node
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.splitting import features, log_of
+from symexp.symbolic.closed.sums import subscripts_in
 
 Terms = dict[Expr, Expr]  # The coefficient of each function of the variable, in the logarithm of the integrand.
 
@@ -107,7 +108,7 @@ def integral_name(integral: Integral, answer: Expr, context: Context) -> str:
 def series_name(exponent: Expr, x: Expr, domain: Node, answer: Expr, context: Context) -> str:
     if isinstance(domain, n.Finite):
         return "Write out the terms."
-    if answer.has(sp.Sum) and exponent.has(sp.Indexed, sp.KroneckerDelta):
+    if subscripts_in(exponent).has(x) or any(delta.has(x) for delta in exponent.atoms(sp.KroneckerDelta)):
         return "Each value picks out its own term."
     terms, low = _moving(exponent, x, context), context.convert(domain.args[0])
     terms.pop(x, None)
