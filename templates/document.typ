@@ -74,6 +74,8 @@
       ((first + (beside: second.whole),), (second + (beside: first.whole),), ..row.slice(2))
     } else { row }
     let cells(row, tall) = level(row).map(cell => table.cell(breakable: tall, cell.map(show-block).join()))
+    // A short derivation stays whole, so that no page holds only its last line.
+    show: block.with(breakable: item.ruled or item.rows.len() > 6 or true in item.tall)
     table(
       columns: item.shares.map(share => share * 1fr),
       inset: (x: doc.padding * 1pt, y: item.air * 1em),

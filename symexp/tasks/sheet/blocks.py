@@ -1,6 +1,7 @@
 """Derived things as blocks of a page."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from symexp.family import definitions as define
@@ -92,10 +93,16 @@ def reason(step: Step, family: Family) -> d.Text:
 
 
 def chains(derivations: Sequence[Derivation], family: Family, blank: Collection[str] = ()) -> Iterator[d.Block]:
-    """Those that follow one another under the same title share their heading."""
+    """Those that follow one another under the same title share their heading, and a lone line joins the one above."""
     for title, group in groupby(derivations, lambda derivation: derivation.title):
+        tables: list[d.Table] = []
+        for derivation in group:
+            table = chain(derivation, family, "steps" in blank or derivation.row in blank)
+            if tables and len(table.rows) == 1 and table.shares == tables[-1].shares:
+                table = replace(table, rows=[*tables.pop().rows, *table.rows])
+            tables.append(table)
         yield d.Heading(title, 2)
-        yield from (chain(x, family, "steps" in blank or x.row in blank) for x in group)
+        yield from tables
 
 
 def chain(derivation: Derivation, family: Family, blank: bool = False) -> d.Table:
