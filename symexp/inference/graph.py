@@ -72,7 +72,7 @@ class Graph:
             for group in stage.groups:
                 coefficients = group.coefficients(theta, group.data(table))
                 logs, means = group.leaf.summed(coefficients)
-                terms.append(_over_leaves(logs))
+                terms.append(group.for_each_link(_over_leaves(logs)))
                 leaves[-1].append((coefficients, means))
             if links == 1:
                 energy = self._split(place, terms + incoming, lead, rows)
@@ -113,7 +113,7 @@ class Graph:
         for stage, leaves, marginal in zip(self.stages, found.leaves, marginals, strict=True):
             for group, (_, means) in zip(stage.groups, leaves, strict=True):
                 if len(group.places):
-                    joint = means * marginal[..., None, None, :, :]
+                    joint = means * group.pooled(marginal)[..., None, None, :, :]
                     gradient = group.gradients if by_row else group.gradient
                     result[:, group.to_parameters.targets] += gradient(joint, group.data(table))
         return result
@@ -127,9 +127,9 @@ class Graph:
             for group, (coefficients, _) in zip(stage.groups, found.leaves[place], strict=True):
                 nudges = group.coefficients(directions, group.data(table))
                 logs, means = group.leaf.summed(Dual(1, coefficients[:, None], nudges))
-                terms.append(_over_leaves(logs.tangent))
+                terms.append(group.for_each_link(_over_leaves(logs.tangent)))
                 if isinstance(means, Dual):
-                    weighted = nudges * marginal[:, :, None, None]
+                    weighted = nudges * group.pooled(marginal)[:, :, None, None]
                     result += weighted.reshape(*lead, -1) @ means.tangent.reshape(*lead, -1).swapaxes(1, 2)
             if not stage.links[0].sites:
                 continue
@@ -170,7 +170,7 @@ class Graph:
         """By row, entry and value, the probabilities of a finite variable. None if its values are not listed."""
         span, by_site = self.exponent.spans[variable], list[Any]()
         for part in self.chunks(len(rows), 1):
-            shares = dict(self._shares(self.upward(_for_rows(theta, part), self.exponent.inside.of(rows[part]))))
+            shares = dict(self._shares(self.upward(_for_rows(theta, part), self.exponent.inside.of(rows)[:, part])))
             if span[0] not in shares:
                 return None
             by_site.append([shares[site] for site in span])
@@ -187,7 +187,7 @@ class Graph:
                 yield from zip(sites, joint.sum(others).swapaxes(0, 1), strict=True)
             for group, (_, means) in zip(stage.groups, leaves, strict=True):
                 if isinstance(group.leaf, FiniteLeaf):
-                    own = _by_links((means * marginal).sum(-2), group.links).swapaxes(1, 2)
+                    own = _by_links((group.for_each_link(means) * marginal).sum(-2), len(stage.links)).swapaxes(1, 2)
                     yield from zip(group.sites.flat, own.reshape(-1, group.leaf.size, rows), strict=True)
 
     def information(self, theta: Any, rows: Rows, directions: Any) -> Any:
@@ -213,7 +213,7 @@ class Graph:
                     row = link * table.shape[1] + np.arange(count) % table.shape[1]
                     state = self._draw_state(clique, conditionals[place], row, digits, random)
                     for group, (coefficients, _) in zip(stage.groups, found[place], strict=True):
-                        given = coefficients[:, :, state, row][:, :, None]
+                        given = coefficients[:, :, state, row % coefficients.shape[-1]][:, :, None]
                         drawn[group.scalars(link), part] = group.leaf.draw(given, random)[:, 0]
             for site, digit in digits.items():
                 drawn[site, part] = values[site][digit]

@@ -50,7 +50,7 @@ class Group:
     leaf: Leaf
     sites: Any  # By leaf and link.
     tables: Any  # By table and state of the clique: the features of the clique's own sites.
-    columns: Any  # The data's columns that it uses, by column and link.
+    columns: Any  # The data's columns that it uses, by column and link. If all links use the same, the first stands for all.
     # For each term: its parameter, its weight, and its place in an array by leaf, feature, table and column.
     parameters: Any
     weights: Any
@@ -70,12 +70,23 @@ class Group:
 
     @property
     def links(self) -> int:
+        """That it is computed for."""
         return self.columns.shape[1]
 
     def data(self, table: Any) -> Any:
         """Its columns, with the rows of one link after those of another."""
         is_all = self.columns.shape == (len(table), 1)
         return table if is_all else table[self.columns].reshape(len(self.columns), -1)
+
+    def for_each_link(self, array: Any) -> Any:
+        """What was computed for its rows, along all those of the chain."""
+        return array if self.links == self.sites.shape[1] else np.tile(array, self.sites.shape[1])
+
+    def pooled(self, marginal: Any) -> Any:
+        """A chain's marginal, summed over the links that one stands for."""
+        if self.links == self.sites.shape[1]:
+            return marginal
+        return marginal.reshape(*marginal.shape[:-1], self.sites.shape[1], -1).sum(-2)
 
     def scalars(self, link: int) -> Any:
         """The sites that a draw gives values to."""

@@ -321,5 +321,6 @@ class _Planner:
         parameters = [entry.parameter for _, entry in terms]
         weights = [entry.weight for _, entry in terms]
         hosts, used = np.array([list(link) for link in links]).T, np.array([_columns(x.values()) for x in links]).T
+        used = used[:, :1] if (used == used[:, :1]).all() else used
         arrays = np.array(parameters, int), np.array(weights), np.array(places, int)
         return [Group(leaf, hosts, self._arrays[key], used, *arrays)]

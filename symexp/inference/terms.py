@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import sympy as sp
@@ -104,6 +105,7 @@ class Columns:
     def __init__(self, context: Context) -> None:
         self.context, self.count = context, 1
         self._formulas: dict[tuple[Any, ...], tuple[int, _DataFormula]] = {}
+        self._tables = WeakKeyDictionary[Rows, Any]()
 
     def register(self, expr: Expr, indices: Indices, count: int, in_base: bool) -> Any:
         if expr == 1:
@@ -125,10 +127,13 @@ class Columns:
             yield part, np.concatenate([np.ones((1, len(some))), *blocks])
 
     def of(self, rows: Rows) -> Any:
-        table = np.empty((self.count, len(rows)))
-        for part, values in self.by_chunks(rows):
-            table[:, part] = values
-        return table
+        """The whole table, which is kept for as long as the rows are."""
+        if rows not in self._tables:
+            table = np.empty((self.count, len(rows)))
+            for part, values in self.by_chunks(rows):
+                table[:, part] = values
+            self._tables[rows] = table
+        return self._tables[rows]
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,9 +99,10 @@ def race(problem: Problem, step: MStep, limit: int | None) -> Winner | None:
     em, few = EM(engine, step, some, problem.tick), some[:: math.ceil(len(some) / max(SAMPLE, 1.5 * size))]
     starts = em.started(Labeller(engine, few, problem.random).fresh(problem.restarts))
     finalists = em.climbed(em.climbed(starts, 2, 1e-4)[0].best(FINALISTS), 15, SLIGHT / len(some) / sites)[0]
-    if some is not problem.rows:
-        em = em.on(problem.rows)
-        finalists = em.at(finalists.filled_in)
+    if some is not problem.rows and np.isfinite(finalists.value).any():
+        em, finalists = em.on(problem.rows), finalists.best(FINALISTS)
+        is_new = np.diff(finalists.value, prepend=np.inf) < -SLIGHT / len(some)  # Most have reached the same maximum.
+        finalists = em.at(finalists.filled_in[is_new])
     slight, order = SLIGHT / em.count, np.argsort(-finalists.value)
     ends = (em.climbed(finalists.chosen([place]), CYCLES, slight / 10)[0] for place in order)
     if (found := next((end for end in ends if np.isfinite(end.value[0])), None)) is None:

@@ -14,7 +14,7 @@ from symexp.inference.leaves import choose
 
 BINS = 48
 FIRST, LAST = np.triu_indices(BINS)  # The bins at the ends of each stretch.
-WORTH_TRYING = 6.0  # The log-likelihood ratio of a split, below which it is taken for chance.
+BY_CHANCE = 5.5  # The log-likelihood ratio that chance seldom gives to any stretch of one axis.
 MOST_AXES = 6
 OUTERMOST = 40
 
@@ -32,7 +32,8 @@ def regroupings(items: Any, weights: Any, shares: Any, fewest: int, random: np.r
     """
     labels = np.minimum(choose(shares, 0, random), len(shares) - 1)
     found = (split for label in range(len(shares)) for split in _splits(items, weights, labels, label, fewest))
-    splits = sorted((split for split in found if split.gain > WORTH_TRYING), key=lambda split: -split.gain)[:3]
+    least = BY_CHANCE + np.log(len(shares) * min(items.shape[1], MOST_AXES))
+    splits = sorted((split for split in found if split.gain > least), key=lambda split: -split.gain)[:3]
     merges = _merges(items, weights, shares)[:3] if splits else []
     for (_, (freed, kept)), (_, split) in sorted(
         product(enumerate(merges), enumerate(splits)), key=lambda pair: pair[0][0] + pair[1][0]
