@@ -45,6 +45,7 @@ RESTART_CELLS = 6_000_000  # The same, for those of all the starts together
 # A formula in high precision, where floating point fails
 PRECISE_DIGITS = 3_300
 PRECISE_TERMS = 20_000
+PRECISE_ROWS = 20_000  # Whose log probabilities are computed so
 
 # Evaluating one formula: the numbers held at once, and the numbers computed in all
 ARRAY_CELLS = 20_000_000

@@ -17,6 +17,7 @@ from symexp.language.domains import is_continuous
 from symexp.language.to_sympy import to_sympy
 from symexp.render import document as d
 from symexp.render.formats import Shown
+from symexp.symbolic.closed.evaluable import evaluable
 from symexp.symbolic.column import Column, derive
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.mnemonic import mnemonic
@@ -93,7 +94,9 @@ class Model(Shown):
         """A, with the conditioned variables held fixed, and the observed ones too if `clamped`."""
         held = self._held(clamped)
         form = self._figure.closed_form(held)
-        return self._public(form.expr) if form else Formula(self._figure.log_partition(held).rhs, self._family)
+        if form is None:
+            return Formula(self._figure.log_partition(held).rhs, self._family)
+        return evaluable(self._public(form.expr))
 
     def parameter_space(self) -> Any:
         """Where A is finite, apart perhaps from the edge: a SymPy condition on every entry. None if unknown."""
@@ -109,7 +112,8 @@ class Model(Shown):
         general = Equation.of(self._figure.gradient(held).conclusion, family)
         means = self._figure.moments.means(held) if family.is_concrete else []
         closed = {
-            str(to_sympy(mean.parameter.entry)): self._public(mean.expr, mean.parameter.indices) for mean in means
+            str(to_sympy(mean.parameter.entry)): evaluable(self._public(mean.expr, mean.parameter.indices))
+            for mean in means
         }
         if not closed or len(closed) < len(family.parameters):
             result = Gradient(*general.args)
@@ -146,7 +150,7 @@ class Model(Shown):
             dict[str, Result](),
         )
         for claim, text in zip(claims, printed, strict=True):
-            equations.append(equation := Result(*map(self._expression, claim.relation.args)))
+            equations.append(equation := Result(*(evaluable(self._expression(x)) for x in claim.relation.args)))
             equation.printed = text
             results |= dict.fromkeys(filter(None, claim.name.split(",")), equation)
         return Row(title, equations, printed, shown, results, partial(self._values_of, claims))
@@ -169,9 +173,10 @@ class Model(Shown):
     def log_probability(self, parameters: Mapping[str, Any], data: Any) -> Any:
         """For each row of the data, the log probability of what is observed, given what is conditioned on."""
         from symexp.inference.points import Point, sizes_given
+        from symexp.tasks.probability import log_probability
 
         model, rows, _ = self._resized(sizes_given(self._family, parameters))._read(data, self._family.recorded)
-        return model._engine.log_probability(Point(model._sizes, parameters).theta(rows), rows)
+        return log_probability(model._engine, Point(model._sizes, parameters), rows)
 
     def sample(
         self, parameters: Mapping[str, Any], n: int | None = None, seed: int = 0, conditioned: Any = None
@@ -179,7 +184,7 @@ class Model(Shown):
         """n draws of every variable. `conditioned` has a row of the conditioned variables for each, or one for all."""
         from symexp.inference.points import Point, sizes_given
         from symexp.inference.rows import Rows
-        from symexp.inference.sampling import sample
+        from symexp.tasks.probability import sample
 
         model = self._resized(sizes_given(self._family, parameters))
         if conditioned is not None:
@@ -191,8 +196,9 @@ class Model(Shown):
         if not isinstance(count, int | np.integer) or count < 1 or len(given) not in (1, count):
             raise SymexpError(f"n must be a positive whole number, and match the {len(given)} conditioned row(s).")
         given = Rows(given[np.arange(count) % len(given)].columns, np.ones(count))
-        drawn = sample(engine, point.theta(given), given, seed)
-        whole = [v.name for v in family.variables if not is_continuous(v.domain) and np.all(drawn[v.name] % 1 == 0)]
+        drawn = sample(engine, point, given, seed)
+        counts = (v.name for v in family.variables if not is_continuous(v.domain))
+        whole = [name for name in counts if np.all((drawn[name] % 1 == 0) & (abs(drawn[name]) < 2.0**63))]
         return {name: values.astype(int) if name in whole else values for name, values in drawn.items()}
 
     def fit(
@@ -292,7 +298,8 @@ class Model(Shown):
         if isinstance(weights, str) and weights in names:
             raise SymexpError(f"{weights} is a variable of the model, so it cannot hold the weights too.")
         table = read_table(data, [*names, weights] if isinstance(weights, str) else names)
-        sizes = sizes_from(table, self._family, variables, by_values=to_fit)
+        weights = Reader(table, self._sizes).weights(weights)
+        sizes = sizes_from(table.counted(weights), self._family, variables, by_values=to_fit)
         model = self._resized(sizes)
         sizes = {name: size for name, size in sizes.items() if name not in self._pinned}
         reader = Reader(table, model._sizes)

@@ -142,3 +142,103 @@ def test_a_lone_column_has_no_separator_to_tell_its_decimal_mark_by(fit_file):
     with pytest.raises(symexp.SymexpError, match=r"may be 1200 or 1\.2"):
         fit_file('x\n"1,200"\n"2,500"\n', "exponential")
     assert fit_file("x\n1.200\n2.500\n", "exponential").rows.columns["x"].tolist() == [1.2, 2.5]
+
+
+def values_in(text, tmp_path, model="normal", **options):
+    (path := tmp_path / "data.txt").write_text(text)
+    return symexp.load(model).fit(path, **options).rows.columns["x"].tolist()
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t", ";"])
+@pytest.mark.parametrize("names", [["1", "2", "3"], ["4", "9", "12"], ["Mazda RX4", "Fiat 128", "Valiant"]])
+def test_one_column_with_the_row_names_of_r(names, separator, tmp_path):
+    rows = (f'"{name}"{separator}{value}' for name, value in zip(names, [150, 350, 250], strict=True))
+    assert values_in("\n".join(['"x"', *rows]), tmp_path) == [150, 350, 250]
+
+
+def test_row_names_without_quotes(tmp_path):
+    assert values_in("x\n1 15\n2 3.5\n3 250\n", tmp_path) == [15, 3.5, 250]
+    assert values_in("x\n1 150\n7 350\n3 250\n", tmp_path) == [1150, 7350, 3250]
+    for text in ("x\n1 150\n2 350\n3 250\n", "x\n1,15\n2,35\n3,25\n"):
+        with pytest.raises(symexp.SymexpError, match="may be one number, or a row name and a number"):
+            values_in(text, tmp_path)
+
+
+def test_several_columns_with_any_row_names(tmp_path):
+    assert values_in('"w" "x"\n"a b" 1 7\n"c" 2 9\n', tmp_path) == [7, 9]
+
+
+@pytest.mark.parametrize("options", [{}, {"delimiter": ","}, {"fmt": "%g", "footer": "the end"}])
+def test_files_from_savetxt(options, tmp_path):
+    path, sign = tmp_path / "saved.txt", options.get("delimiter", " ")
+    np.savetxt(path, np.column_stack([X, Y]), header="A title\n" + sign.join(["x1", "x2", "y"]), **options)
+    assert MODEL.fit(path).rows.columns["x"].tolist() == X
+
+
+def test_savetxt_with_no_header_serves_a_sole_variable(tmp_path):
+    np.savetxt(path := tmp_path / "saved.txt", [1.5, -2, 4])
+    assert symexp.load("normal").fit(path).parameters["mu"] == pytest.approx(3.5 / 3)
+    np.savetxt(path, X)
+    assert symexp.load("multivariate-gaussian").fit(path).rows.columns["x"].tolist() == X
+    with pytest.raises(symexp.SymexpError, match="no column for"):
+        MODEL.fit(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,x\n1,5\n2,7\n3,4\nSumme,16\n",
+        "id,x\n1,5\n2,7\n3,4\n,16\n",
+        "id;x\na;1,5\nb;2,25\nc;7\nMoyenne;3,58\n",
+        "x,город\n12,Омск\n30,Тверь\n25,Пермь\n18,Уфа\n85,Итого\n",
+        "x,w\n5,1\n7,3\n4,2\n\n16,6\n",
+        "id,x\nS01,5\nS02,7\nS03,3\n平均,5\n標準偏差,2\n",
+        "month,x\nJan,31\nFeb,28\nMar,35\nApr,30\nSum,124\n",
+        "group,x\nall,21\nm,5\nf,7\nm,3\nf,6\n",
+    ],
+)
+def test_a_row_that_sums_up_the_others_is_refused_in_any_language(text, tmp_path):
+    with pytest.raises(symexp.SymexpError, match=r"line \d.*row of totals or means"):
+        values_in(text, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x\n1\n2\n3\n6\n",
+        "id,x\n1,1\n2,2\n3,3\n4,6\n",
+        "id,x\na,1\nb,2\nc,3\nd,6\n",
+        "name,x\nAnn,4\nBoris,6\nCy,8\nDolores,6\n",
+        "group,x\nold,1\nyoung,2\nold,3\nyoung,6\n",
+        "id,x\n1,5\n2,7\n3,4\nextra,9\n",
+    ],
+)
+def test_a_coincidence_alone_is_a_datum(text, tmp_path):
+    assert len(values_in(text, tmp_path)) == 4
+
+
+def test_a_frame_with_a_row_of_totals():
+    frame = pd.DataFrame({"x": [1.5, 2, 6]})
+    frame.loc["Gesamt"] = frame.sum()
+    with pytest.raises(symexp.SymexpError, match=r"Row 4.*row of totals"):
+        symexp.load("normal").fit(frame)
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "-3", "1e300", "2.5", "other"])
+@pytest.mark.parametrize("model", ["poisson", "normal", "x ~ Categorical(p)"])
+def test_a_row_of_weight_0_is_absent(model, cell, tmp_path):
+    (path := tmp_path / "data.csv").write_text(f"x,n\n{cell},0\n1,3\n2,1\n3,2\n")
+    fit, plain = (symexp.load(model).fit(*data) for data in ((path, "n"), ({"x": [1, 2, 3]}, [3, 1, 2])))
+    assert fit.log_likelihood == pytest.approx(plain.log_likelihood)
+    assert fit.theta == pytest.approx(plain.theta)
+
+
+def test_the_posterior_keeps_a_place_for_a_row_of_weight_0():
+    fit = symexp.load("poisson-mixture").fit({"x": [1, None, 2, 30, 33]}, [1, 0, 1, 1, 1])
+    assert np.isnan(fit.posterior["z"]).any(1).tolist() == [False, True, False, False, False]
+
+
+def test_a_plot_never_replaces_the_data(cli, tmp_path):
+    (path := tmp_path / "counts.svg").write_text("x\n1\n5\n")
+    status, _, errors = cli("fit", "poisson", "counts.svg", "--plot", "counts.svg")
+    assert (status, "part of the input" in errors, path.read_text()) == (2, True, "x\n1\n5\n")

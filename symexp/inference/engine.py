@@ -1,7 +1,5 @@
 """The way in: the best exact method for each of a model's log-partition functions."""
 
-from typing import Any
-
 import numpy as np
 
 from symexp.errors import OutOfReach, SymexpError
@@ -9,7 +7,6 @@ from symexp.family import definitions as define
 from symexp.family.family import Variables
 from symexp.inference.formula import Direct
 from symexp.inference.graph import Graph
-from symexp.inference.rows import Rows
 from symexp.inference.terms import Entangled, Exponent
 from symexp.symbolic.figure import Figure
 
@@ -33,11 +30,3 @@ class Engine:
                     raise
                 self._solvers[held] = Direct(self.sizes, form)
         return self._solvers[held]
-
-    @np.errstate(all="ignore")
-    def log_probability(self, theta: Any, rows: Rows) -> Any:
-        """Of what is observed in each row, given what is conditioned on."""
-        free, clamped = (self.solver(x).each(theta, rows) for x in (self.family.conditioned, self.family.recorded))
-        if not np.isfinite(free).all():
-            raise SymexpError("These parameters are outside the parameter space.")
-        return np.where(clamped < -1e29, -np.inf, clamped - free)

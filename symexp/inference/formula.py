@@ -8,7 +8,6 @@ import numpy as np
 from symexp.errors import OutOfReach
 from symexp.inference.rows import Rows, chunks
 from symexp.inference.terms import beyond_reach
-from symexp.language.nodes import Node
 from symexp.numeric.dual import Dual, Numbers, linear, parts
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.instance import Instance, Sizes
@@ -38,10 +37,9 @@ class Direct:
     sizes: Sizes
     form: ClosedForm
 
-    def _value(self, node: Node, theta: Any, rows: Rows, paired: bool) -> Any:
+    def _scope(self, theta: Any, rows: Rows, paired: bool) -> dict[str, Tensor]:
         whole = self.sizes.whole(Tensor(linear(self.sizes.layout.symmetrised, theta), (self.sizes.dimension,)))
-        scope = {self.sizes.family.theta.text: whole, **rows.scope(axis=0 if paired else 1)}
-        return Evaluator(Instance(self.sizes, fineness=2)).value(node, scope).data
+        return {self.sizes.family.theta.text: whole, **rows.scope(axis=0 if paired else 1)}
 
     def by_row(self, theta: Any, rows: Rows, order: int, directions: Any = None, paired: bool = False) -> list[Any]:
         """The value by row and batch, then its derivatives, with their directions in front.
@@ -52,14 +50,17 @@ class Direct:
         nudged = theta
         for tag in range(1, order + 1):
             nudged = Dual(tag, nudged, nudges.reshape(len(nudges), *(1,) * tag, *nudges.shape[1:]))
+        evaluator, scope = Evaluator(Instance(self.sizes, fineness=2)), self._scope(theta, rows, paired)
         try:
-            numbers = self._value(self.form.node, nudged, rows, paired)
+            numbers = evaluator.value(self.form.node, self._scope(nudged, rows, paired)).data
         except OutOfReach as refusal:
             raise beyond_reach(self.form.left or self.sizes.family.modelled, str(refusal)) from None
         found = derivatives(numbers, order, len(nudges), (1 if paired else len(rows), len(theta)))
         for constraint in self.form.space or ():
-            inside = _fitted_to(self._value(constraint.indicator, theta, rows, paired), found[0].shape)
+            inside = _fitted_to(evaluator.value(constraint.indicator, scope).data, found[0].shape)
             found[0] = np.where(inside > 0, found[0], np.inf)
+        for constraint in self.form.necessary:
+            found[0] = np.where(constraint.margins(evaluator, scope) < 0, np.inf, found[0])
         return found
 
     def each(self, theta: Any, rows: Rows, gradient: bool = False) -> Any:

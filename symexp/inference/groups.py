@@ -50,7 +50,7 @@ class Group:
     leaf: Leaf
     sites: Any  # By leaf and link.
     tables: Any  # By table and state of the clique: the features of the clique's own sites.
-    columns: Any  # The data's columns that it uses, by column and link. If all links use the same, the first stands for all.
+    columns: Any  # The data's columns that it uses, by column and link. One link stands for all that use the same.
     # For each term: its parameter, its weight, and its place in an array by leaf, feature, table and column.
     parameters: Any
     weights: Any

@@ -127,7 +127,10 @@ class LineLeaf:
             # A bounded range gives quotients that are 0/0 at the start of a fit, where summing is exact.
             if not mass.needs and np.isfinite(self._bounds).all() and not self.fixed.has(sp.loggamma):
                 return []
-            parts = [mass.log, *(mass.log.diff(symbol) for symbol in symbols), *(need.positive for need in mass.needs)]
+            needs, slopes = [need.positive for need in mass.needs], [mass.log.diff(symbol) for symbol in symbols]
+            if any(slope.has(sp.Derivative) for slope in slopes):  # As for the zeta function.
+                return [partial(self._differentiated, [from_sympy(part) for part in (mass.log, *needs)])]
+            parts = [mass.log, *slopes, *needs]
             carefully = partial(self._evaluated, [from_sympy(part) for part in parts])
         except OutOfReach:
             return []
@@ -137,6 +140,14 @@ class LineLeaf:
     def _evaluated(self, formulas: list[Node], coefficients: list[Numbers]) -> list[Numbers]:
         scope = {f"#{place}": Tensor(coefficient) for place, coefficient in enumerate(coefficients)}
         return [self.algebra.value(formula, scope).data for formula in formulas]
+
+    def _differentiated(self, formulas: list[Node], coefficients: list[Numbers]) -> list[Numbers]:
+        """The same, with the derivatives of the first formula taken by dual numbers."""
+        (log, *needs), slopes = self._evaluated(formulas, coefficients), []
+        for place in range(self.size):
+            nudged = [dual.Dual(2, x, np.ones(())) if other == place else x for other, x in enumerate(coefficients)]
+            slopes.append(dual.parts(self._evaluated(formulas[:1], nudged)[0], 2)[1])
+        return [log, *slopes, *needs]
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from symexp.errors import SymexpError, did_you_mean
 from symexp.family.family import Density, Family, Variable
+from symexp.inference.location import locations
 from symexp.inference.rows import Rows
 from symexp.inference.terms import NEVER
 from symexp.language import nodes as n
@@ -64,15 +65,32 @@ class Point:
             raise SymexpError(f"A value for {flat_name(name, first)} is needed.")
         return np.nan_to_num(array)
 
+    @property
+    def has_usual(self) -> bool:
+        """Whether θ can be had from the usual parameters."""
+        density, given = self.family.density, self.given.keys()
+        if density and not given & self.sizes.layout.blocks.keys():
+            return bool(given & self.evaluator.usual) or not density.is_beside_statistics
+        return bool(density) and given >= set(self.evaluator.usual)
+
+    def recentred(self) -> tuple["Point", dict[str, Any]]:
+        """The same point with its locations near 0, and the origin from which each variable is then measured."""
+        if not self.has_usual or not (found := locations(self.sizes)):
+            return self, {}
+        if not self.family.is_linked:
+            self.theta()  # It refuses two kinds of parameter that disagree.
+        usual, origins = {name: value.data for name, value in self.usual_given().items()}, {}
+        for location in found:
+            entries = location.entries(usual[location.parameter])
+            origins[location.variable] = origin = np.take_along_axis(entries, abs(entries).argmin(0)[None], 0)[0]
+            usual[location.parameter] = usual[location.parameter] - origin
+        return Point(self.sizes, usual), origins
+
     @np.errstate(all="ignore")
     def theta(self, rows: Rows | None = None) -> Any:
         """From the natural parameters, or from the usual ones. Through a link, each of these rows has its own."""
         layout, density = self.sizes.layout, self.family.density
-        if (
-            density
-            and not self.given.keys() & layout.blocks.keys()
-            and (self.given.keys() & self.evaluator.usual or not density.is_beside_statistics)
-        ):
+        if density and self.has_usual and not self.given.keys() & layout.blocks.keys():
             return self._from_usual(density, rows)
         arrays = (
             (self.array(name, block.shape, block.ticks, block.kept), block) for name, block in layout.blocks.items()
@@ -92,9 +110,9 @@ class Point:
             theta = self.theta()
             scope = {self.evaluator.theta: self.sizes.whole(Tensor(theta, theta.shape))}
             return {name: self.evaluator.lookup(name, scope) for name in self.evaluator.usual}
-        return self._usual_given()
+        return self.usual_given()
 
-    def _usual_given(self) -> dict[str, Tensor]:
+    def usual_given(self) -> dict[str, Tensor]:
         domains, usual = self.evaluator.domains({}), {}
         for binder in self.family.usual:
             shape = domains.shape(binder.domain)
@@ -104,7 +122,7 @@ class Point:
         return usual
 
     def _from_usual(self, density: Density, rows: Rows | None = None) -> Any:
-        usual = self._usual_given()
+        usual = self.usual_given()
         if density.linked and rows is None:
             rows = self.row(self.family.conditioned, self.family.by_name)
         scope = usual | (rows.scope() if rows and density.linked else {})
@@ -122,9 +140,16 @@ class Point:
         names = [binder.name for binder in density.parameters if binder.name in self.given]
         if not names or not density.usual:
             return names if names and not np.allclose(self._from_usual(density), theta, 1e-6, 1e-12) else []
-        scope = {self.evaluator.theta: self.sizes.whole(Tensor(theta, theta.shape))}
-        values = {name: self.evaluator.value(density.usual[name], scope) for name in names}
-        return [name for name, x in values.items() if not np.allclose(self.array(name, x.shape), x.data, 1e-6, 1e-12)]
+        # Far from 0, θ is too coarse to say what a mixture's weights are, so its last digits are varied.
+        nudged = theta * (1 + 1e-13 * np.outer([0, 1, -1], np.cos(np.arange(len(theta)) ** 2)))
+        scope = {self.evaluator.theta: self.sizes.whole(Tensor(nudged, theta.shape))}
+
+        def agrees(name: str) -> bool:
+            values = self.evaluator.value(density.usual[name], scope)
+            each = np.broadcast_to(values.data, (3, *values.shape))
+            return np.allclose(self.array(name, values.shape), each[0], 1e-6, 1e-12 + np.ptp(each, 0).max())
+
+        return [name for name in names if not agrees(name)]
 
     def row(self, variables: Collection[Variable], needed: Collection[str]) -> Rows:
         """A variable that is not needed gets any value."""

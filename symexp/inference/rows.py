@@ -20,6 +20,11 @@ class Rows:
     def __getitem__(self, chosen: Any) -> "Rows":
         return Rows({name: column[chosen] for name, column in self.columns.items()}, self.weights[chosen])
 
+    @property
+    def counted(self) -> "Rows":
+        """Without the rows of weight 0, whose values may be anything."""
+        return self if self.weights.all() else self[self.weights > 0]
+
     def scope(self, axis: int = 0) -> dict[str, Tensor]:
         """The variables, with the rows along this batch axis."""
         return {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from symexp.errors import OutOfReach, SymexpError
+from symexp.errors import OutOfReach
 from symexp.family.family import Variable, Variables
 from symexp.inference import line
 from symexp.inference.engine import Engine
@@ -24,12 +24,9 @@ from symexp.numeric.tensor import Tensor, along, pad
 THETA = "#theta"
 
 
-@np.errstate(all="ignore")
 def sample(engine: Engine, theta: Any, given: Rows, seed: int) -> dict[str, Any]:
     family, random = engine.family, np.random.default_rng(abs(seed))
     solver = engine.solver(family.conditioned)
-    if not np.isfinite(solver.each(theta, given if theta.ndim > 1 else given.merged(list(given.columns)))).all():
-        raise SymexpError("These parameters are outside the parameter space, so there is nothing to sample.")
     if isinstance(solver, Graph):
         return {**given.columns, **solver.draw(theta, given, random)}
     # A label usually picks the law of the rest. One that compares, as in censoring, must follow what it compares.

@@ -14,13 +14,13 @@ from symexp.inference.engine import Engine
 from symexp.inference.points import Point
 from symexp.inference.posterior import marginals, posterior
 from symexp.inference.rows import Rows
-from symexp.inference.sampling import sample
 from symexp.language import nodes as n
 from symexp.language.domains import element_of, is_continuous, is_finite, sizes_of
 from symexp.language.names import flat_name
 from symexp.model import Model
 from symexp.plot.axes import DATA, MODEL, as_text, axes, symbol
 from symexp.tasks.fit.result import Fit
+from symexp.tasks.probability import log_probability, sample
 
 DRAWS, POINTS = 10_000, 300
 
@@ -39,19 +39,19 @@ def distributions(
     points = [Point(model._sizes, values) for values in settings]
     if not points:
         raise SymexpError('Give at least one set of parameters, as in [{"theta_1": 0}, {"theta_1": 1}].')
-    cases = [(point.theta().ravel(), point.row(family.conditioned, family.by_name)) for point in points]
-    draws = [entry.draws(theta, row) for theta, row in cases]
+    cases = [(point, point.row(family.conditioned, family.by_name)) for point in points]
+    draws = [entry.draws(point, row) for point, row in cases]
     lowest, low, high, highest = np.quantile(draws, [0.002, 0.1, 0.9, 0.998], axis=1)
     # A heavy tail would squeeze the bulk into a line. A mixture's far component is no tail.
     reach = np.inf if family.hidden else 1.5 * (high - low) + 10 * (not entry.is_continuous)
     edges = entry.edges(np.array([np.maximum(lowest, low - reach), np.minimum(highest, high + reach)]), 40)
     ax = entry.axes(ax, model.title)
-    for values, (theta, row), drawn in zip(settings, cases, draws, strict=True):
+    for values, (point, row), drawn in zip(settings, cases, draws, strict=True):
         varied = [
             key for key in values if any(not np.array_equal(values[key], other.get(key, ())) for other in settings)
         ]
         label = ", ".join(f"{symbol(key)} = {_short(values[key])}" for key in varied or values)
-        curve = entry.exactly(edges, drawn, theta, row) if entry.is_alone else _histogram(drawn, edges)
+        curve = entry.exactly(edges, drawn, point, row) if entry.is_alone else _histogram(drawn, edges)
         ax.plot(
             *curve,
             "-" if entry.is_continuous else "o-",
@@ -75,14 +75,16 @@ def data(fit: Fit, of: str | None = None, ax: Axes | None = None) -> Axes:
     ax.bar(*_histogram(values, edges, rows.weights), np.diff(edges) * 0.92, color=DATA, label="data")
     style = "-" if entry.is_continuous else "o"
     if entry.is_alone and not family.conditioned:
-        grid, density = entry.exactly(edges, values, fit.theta, rows[:1])
+        grid, density = entry.exactly(edges, values, fit.point, rows[:1])
         ax.plot(grid, density, style, color=MODEL, label="model")
         if len(family.hidden) == 1 and is_finite(domain := family.hidden[0].domain) and not sizes_of(domain):
-            shares = posterior(fit.engine, fit.theta, Rows({entry.variable.name: grid}, np.ones(len(grid))))
+            near, origins = fit.point.recentred()
+            places = Rows({entry.variable.name: grid - origins.get(entry.variable.name, 0)}, np.ones(len(grid)))
+            shares = posterior(fit.engine, near.theta(), places)
             parts = ax.plot(grid, density[:, None] * shares[family.hidden[0].name], "--", color=MODEL, lw=0.8)
             parts[0].set_label("its components")
     else:
-        drawn = _histogram(entry.draws(fit.theta_at(rows), rows), edges)
+        drawn = _histogram(entry.draws(fit.point, rows), edges)
         ax.plot(*drawn, style, color=MODEL, label=f"model, {DRAWS:,} draws")
     ax.legend(frameon=False)
     return ax
@@ -152,11 +154,10 @@ class _Entry:
     def of(self, columns: Mapping[str, Any]) -> Any:
         return columns[self.variable.name][:, *self.place]
 
-    def draws(self, theta: Any, given: Rows) -> Any:
+    def draws(self, point: Point, given: Rows) -> Any:
         chosen = np.random.default_rng(0).choice(len(given), DRAWS, p=given.weights / given.weights.sum())
         held = {variable.name: given.columns[variable.name][chosen] for variable in self.engine.family.conditioned}
-        theta = theta[chosen] if theta.ndim > 1 else theta
-        return self.of(sample(self.engine, theta, Rows(held, np.ones(DRAWS)), seed=1))  # Apart from the choice.
+        return self.of(sample(self.engine, point, Rows(held, np.ones(DRAWS)), seed=1))  # Apart from the choice.
 
     def edges(self, values: Any, bins: int) -> Any:
         """Of bins that cover the values. Whole numbers each get one of their own, unless they are very many."""
@@ -167,7 +168,7 @@ class _Entry:
         return np.arange(low, high + width + 1, width) - 0.5
 
     @np.errstate(all="ignore")
-    def exactly(self, edges: Any, values: Any, theta: Any, given: Rows) -> tuple[Any, Any]:
+    def exactly(self, edges: Any, values: Any, point: Point, given: Rows) -> tuple[Any, Any]:
         """Points of the domain within the edges, more where the values crowd, and the probability or density there."""
         family, domain = self.engine.family, self.variable.domain
         if self.is_continuous:
@@ -179,7 +180,7 @@ class _Entry:
             grid = edges[:-1] + 0.5
         held = {v.name: np.repeat(given.columns[v.name], len(grid), 0) for v in family.conditioned}
         return grid, np.exp(
-            self.engine.log_probability(theta, Rows({**held, self.variable.name: grid}, np.ones(len(grid))))
+            log_probability(self.engine, point, Rows({**held, self.variable.name: grid}, np.ones(len(grid))))
         )
 
     def axes(self, ax: Axes | None, title: str) -> Axes:

@@ -39,6 +39,7 @@ class Elimination:
     log: Expr
     needs: tuple[Need, ...] | None  # None if the parameter space is not known.
     left: Variables  # The variables that remain under a sum or an integral.
+    necessary: tuple[Need, ...] = ()  # If the space is not known, what the sums that were done need.
 
 
 def log_weight(context: Context) -> Expr:
@@ -185,7 +186,13 @@ def _left_as_sums(mass: Mass, left: Variables, context: Context) -> Elimination:
         for variable, symbol in zip(left[::-1], symbols[::-1], strict=True):
             whole = sum_over(whole, symbol, variable.domain, context.symbols)
         outside += sp.log(whole)
-    return Elimination(outside, None if needs is None else tuple(needs), left)
+    if needs is not None:
+        return Elimination(outside, tuple(needs), left)
+    necessary = []
+    for need in (need for need in mass.needs if not need.only_for_formula):
+        own = (v.binder for v, symbol in zip(left, symbols, strict=True) if need.positive.has(symbol))
+        necessary.append(replace(need, variables=(*need.variables, *own)))
+    return Elimination(outside, None, left, tuple(necessary))
 
 
 def _small_arrays(variables: Sequence[Variable], context: Context) -> Iterator[tuple[Variable, list[tuple[int, ...]]]]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -22,6 +22,7 @@ from symexp.language.sympy_nodes import Indicator, Table
 from symexp.numeric.algebra import Algebra, Scope
 from symexp.numeric.bench import Bench
 from symexp.numeric.matrices import least_eigenvalue
+from symexp.numeric.tensor import depth_of
 from symexp.render.unicode_math import unicode_math
 from symexp.symbolic.closed.context import Context, Expr
 from symexp.symbolic.closed.eliminate import Elimination, eliminate, log_weight, without_positive_factors
@@ -40,11 +41,12 @@ class Constraint(NamedTuple):
     def indicator(self) -> Node:
         return n.Product(self.binders, self.inequality) if self.binders else self.inequality
 
-    def margin(self, algebra: Algebra, scope: Scope) -> float:
-        """How far inside it is at its tightest: 0 on the edge, and negative outside."""
+    def margins(self, algebra: Algebra, scope: Scope) -> Any:
+        """How far inside it is at its tightest, for each member of a batch: 0 on the edge, and negative outside."""
         inner = algebra.spread(self.binders, build.ONE, scope)[0]
         gap = algebra.value(build.subtract(*self.inequality.args), inner)
-        return float(np.min(least_eigenvalue(gap).data) if "<" not in self.inequality.operator else -np.max(gap.data))
+        gaps = least_eigenvalue(gap).data if "<" not in self.inequality.operator else -gap.data
+        return np.fmin.reduce(gaps, tuple(range(np.ndim(gaps) - depth_of(scope))))
 
 
 class ClosedForm(NamedTuple):
@@ -53,6 +55,7 @@ class ClosedForm(NamedTuple):
     left: Variables  # What is still under a sum or an integral.
     space: tuple[Constraint, ...] | None  # Where it is finite, apart perhaps from the edge. None if unknown.
     valid: Node | None = None  # A narrower condition, if the formula is real only there.
+    necessary: tuple[Constraint, ...] = ()  # If the space is unknown: where one of these fails, it is infinite.
 
     @property
     def may_be_indeterminate(self) -> bool:
@@ -153,7 +156,8 @@ class ClosedForms:
         positive = [need.positive for need in needs if not isinstance(need.positive, Table)]
         plain = {sp.Abs(part): part for part in positive} if found.log.has(sp.Abs) else {}
         expr = tidied(found.log.xreplace(plain))
-        return ClosedForm(expr, self.write(expr), found.left, None if found.needs is None else space, valid)
+        necessary = tuple(map(self._constraint, dict.fromkeys(found.necessary)))
+        return ClosedForm(expr, self.write(expr), found.left, None if found.needs is None else space, valid, necessary)
 
     def _constraint(self, need: Need) -> Constraint:
         positive, binders = need.positive, list(need.variables)

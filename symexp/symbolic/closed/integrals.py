@@ -26,6 +26,7 @@ class Change(NamedTuple):
     old: Expr
     low: Expr
     high: Expr
+    square: tuple[Expr, Expr] | None = None  # A sum that the change makes a square, and its root.
 
 
 def integrate(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context) -> Mass | None:
@@ -39,13 +40,14 @@ def _integrate(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context,
         exponent, x, change, depth = queue.popleft()
         low, high, u = change.low, change.high, context.variable(change.low, change.high)
         old = change.old.xreplace({new: u})
-        exponent = exponent.xreplace({x: old})
+        squares = {change.square[0]: change.square[1].xreplace({new: u}) ** 2} if change.square else {}
+        exponent = exponent.xreplace({x: old, **squares})
         if old != u:
             slope = old.diff(u)
             exponent += log_of(context.sign(slope) * slope, context)
         terms = features(exponent, u, context)
         outside = terms.pop(sp.S.One, sp.S.Zero)
-        canonical = {_outline(feature, u): coefficient for feature, coefficient in terms.items()}
+        canonical = dict(_canonical(feature, coefficient, u) for feature, coefficient in terms.items())
         if (key := (frozenset(canonical.items()), low, high)) in seen:
             continue
         seen.add(key)
@@ -59,6 +61,15 @@ def _integrate(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context,
             steps = (*_changes(list(terms), u, low, high, context), *_roots(list(terms), u, low, high, context))
             queue += [(inside + outside, u, step, depth + 1) for step in steps]
     return None
+
+
+def _canonical(feature: Expr, coefficient: Expr, u: Expr) -> tuple[Hashable, Expr]:
+    """A term as the table has it. An angle leaves behind a factor I₀(r g(u)), which is listed as r² times `around`."""
+    bessel = feature.args[0] if isinstance(feature, sp.log) and coefficient == 1 else None
+    if isinstance(bessel, sp.besseli) and bessel.order == 0:
+        coefficient, square = sp.factor_terms(bessel.argument**2).as_independent(u, as_Add=False)
+        feature = kernels.around(square)
+    return _outline(feature, u), coefficient
 
 
 def _outline(feature: Expr, u: Expr) -> Hashable:
@@ -127,6 +138,9 @@ def _changes(found: list[Expr], u: Expr, low: Expr, high: Expr, context: Context
             yield Change(sp.acos(new), sp.cos(high), sp.cos(low))
         elif first >= -0.5 and last <= 0.5:
             yield Change(sp.asin(new), sp.sin(low), sp.sin(high))
+    if sp.sqrt(u**2 + 1) in parts and any(isinstance(x, sp.log) and x.has(sp.sqrt(u**2 + 1)) for x in parts):
+        ends = (sp.S.Zero if end is -oo else end + sp.sqrt(end**2 + 1) for end in (low, high))
+        yield Change((new - 1 / new) / 2, next(ends), next(ends), (u**2 + 1, (new + 1 / new) / 2))
     if low is -oo:
         if high is not oo:
             yield Change(high - new, sp.S.Zero, oo)

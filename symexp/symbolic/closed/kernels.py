@@ -16,6 +16,7 @@ from symexp.symbolic.closed.mass import Mass, Need, converging
 from symexp.symbolic.closed.splitting import log_of
 
 u = sp.Dummy("u")
+around = sp.Function("around")  # c·around(g) stands for log I₀(√(cg)), which an integral round a circle gives.
 
 
 class Span(NamedTuple):
@@ -153,6 +154,28 @@ def von_mises(span: Span, a: Expr, b: Expr) -> Mass | None:
         return None
     length = a + b if 0 in (a, b) else sqrt(sp.trigsimp(a**2 + b**2) if (a + b).has(sp.cos) else a**2 + b**2)
     return Mass(span.log(span.high - span.low) + log(sp.besseli(0, length.replace(sp.Abs, lambda x: x))))
+
+
+@kernel(sp.cos(u), log(sp.sin(u)), around(sp.sin(u) ** 2))
+def sphere(span: Span, a: Expr, b: Expr, c: Expr) -> Mass | None:
+    if span.ends != (0, pi) or b != 1 or c == 0:
+        return None
+    length = sqrt(a**2 + c)
+    return Mass(log(2 * sp.sinh(length) / length))
+
+
+@kernel(log(u), u**2, around(u**2))
+def weber(span: Span, a: Expr, b: Expr, c: Expr) -> Mass | None:
+    if span.ends != (0, oo) or a != 1 or c == 0:
+        return None
+    return converging(-c / (4 * b) - span.log(-2 * b), -b)
+
+
+@kernel(log(u), u, around(u**2))
+def lipschitz(span: Span, a: Expr, b: Expr, c: Expr) -> Mass | None:
+    if span.ends != (0, oo) or a not in (0, 1) or c == 0:
+        return None
+    return converging(a * span.log(-b) - (a + sp.S.Half) * log(b**2 - c), -b - sqrt(c))
 
 
 def _log_beta(a: Expr, b: Expr) -> Expr:

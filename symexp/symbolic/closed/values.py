@@ -26,7 +26,9 @@ def named_parameters(sizes: Sizes, theta: np.ndarray) -> dict[str, Tensor]:
 def margin(form: ClosedForm, sizes: Sizes, values: Scope) -> float:
     """Positive inside the parameter space or if that is unknown, 0 on its edge, and negative outside."""
     algebra = Algebra(sizes.constants)
-    return min((constraint.margin(algebra, values) for constraint in form.space or ()), default=1.0)
+    if any(np.min(constraint.margins(algebra, values)) < 0 for constraint in form.necessary):
+        return -1.0
+    return min((float(np.min(constraint.margins(algebra, values))) for constraint in form.space or ()), default=1.0)
 
 
 def value_inside(form: ClosedForm, sizes: Sizes, values: Scope) -> float | None:

@@ -1,6 +1,7 @@
 """Maximum likelihood for any model, from its declaration alone.
 
-table, values, numerals     from a file or a frame to rows of data
+table, layouts, totals      from a file or a frame to its columns
+values, numerals            from those to rows of data
 standard                    a change of origin and unit, where the family allows one
 objective, balance          the likelihood in the natural parameters
 chart, usual                the same in the usual ones, for a family that is curved or narrowed
@@ -13,7 +14,7 @@ diagnosis, findings         what kind of optimum it reached
 result                      what the user gets
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ from symexp.tasks.fit.objective import State
 from symexp.tasks.fit.problem import Problem
 from symexp.tasks.fit.result import Fit, Iteration, Moment
 from symexp.tasks.fit.search import METHODS, Found, Search
-from symexp.tasks.fit.standard import Standardised, standardised, with_any_hidden
+from symexp.tasks.fit.standard import Standardised, located, standardised, with_any_hidden
 from symexp.tasks.fit.usual import NaturalMap
 
 CURVED = "The family is curved, so the moments match only along the directions that its parameters can move in."
@@ -47,6 +48,7 @@ LINKED = "Each parameter's statistic is T times the slope of θ(x) in that param
 FULL_FAMILY = (
     "The usual parameters could not be found within their domains. These are the natural ones of the full family."
 )
+NEW_ORIGIN = "The statistics are those of the data measured from their median."
 STANDARD_STEPS = "The steps were taken with the data moved to an ordinary origin and unit, and are shown in their own."
 
 
@@ -96,7 +98,7 @@ def fit(
         [*notes, *(note for note in family.notes if note == UNNORMALISED), *estimate.notes],
         method,
         engine,
-        rows,
+        rows.counted,
         estimate.natural and estimate.natural[0],
         estimate.natural and estimate.errors(*estimate.natural),
         estimate.posterior_at,
@@ -113,6 +115,26 @@ class _Fitter:
     limit: int
 
     def estimate(self) -> _Estimate:
+        """From an origin near the data, where the usual parameters lose no digits."""
+        sizes, (data, origins) = self.engine.sizes, located(self.engine.sizes, self.rows)
+        estimate = replace(self, rows=data.rows)._where_they_lie()
+        if not origins:
+            return estimate
+        moments, symmetrised = data.moments(self.engine, self.rows), sizes.layout.symmetrised
+        estimate.history = [Iteration(x.log_likelihood, moments(x.data), moments(x.model)) for x in estimate.history]
+        if estimate.natural:
+            theta, jacobian = estimate.natural
+            jacobian = None if jacobian is None else symmetrised(jacobian.T @ data.jacobian(len(theta)).T).T
+            estimate.natural = symmetrised(data.theta(theta)), jacobian
+        if estimate.usual:
+            values = _usual_by_name(sizes, estimate.usual[0])
+            vector = np.concatenate([np.ravel(x + origins.get(name, 0)) for name, x in values.items()])
+            estimate.usual = vector, estimate.usual[1]
+        estimate.notes += [STANDARD_STEPS] * (self.method == "gradient" and STANDARD_STEPS not in estimate.notes)
+        estimate.notes += [NEW_ORIGIN] * sizes.family.is_linked
+        return estimate
+
+    def _where_they_lie(self) -> _Estimate:
         """In the natural parameters, where the likelihood is best behaved, if a formula leads back from them."""
         family, sizes = self.engine.family, self.engine.sizes
         if (density := family.density) is None:
@@ -151,9 +173,7 @@ class _Fitter:
             def tick(state: State) -> None:
                 show(f"Looking for a start: mean log-likelihood {state.value.max() + data.log_jacobian:.6f}")
 
-            rows = (data.rows if data.rows.weights.all() else data.rows[data.rows.weights > 0]).merged(
-                list(data.rows.columns)
-            )
+            rows = data.rows.counted.merged(list(data.rows.columns))
             problem = Problem(self.engine, rows, self.seed, self.restarts, tick, natural)
             found = Search(problem, record).run(self.method, self.limit)
         if not np.isfinite(found.state.value[0]):

@@ -14,7 +14,7 @@ from symexp.inference.leaves import choose
 
 BINS = 48
 FIRST, LAST = np.triu_indices(BINS)  # The bins at the ends of each stretch.
-BY_CHANCE = 5.5  # The log-likelihood ratio that chance seldom gives to any stretch of one axis.
+BY_CHANCE = 2.0  # Chance seldom gives a log-likelihood ratio this far above the log of the number of places to look.
 MOST_AXES = 6
 OUTERMOST = 40
 
@@ -71,7 +71,9 @@ def _splits(items: Any, weights: Any, labels: Any, label: int, fewest: int) -> I
         gains = np.where(is_allowed[:, : measure.shape[1]] & (measure > 0), total * measure, 0)
         axis, stretch = np.unravel_index(np.argmax(gains), gains.shape)
         is_within = (FIRST[stretch] <= bins[axis]) & (bins[axis] <= LAST[stretch])
-        yield Split(gains[axis, stretch], label, members[is_within == (is_within.mean() < 0.5)])
+        yield Split(
+            gains[axis, stretch] - np.log(len(members)) / 2, label, members[is_within == (is_within.mean() < 0.5)]
+        )
 
 
 def _excesses(heights: Any) -> Any:

@@ -58,8 +58,12 @@ class Fit(Shown):
         """For each hidden variable, by row of the data: the probability of each value, or the mean if it has no end."""
         return posterior(self.engine, *self._posterior_at)
 
+    @property
+    def point(self) -> Point:
+        return Point(self.engine.sizes, self.parameters)
+
     def theta_at(self, rows: Rows) -> Any:
-        return Point(self.engine.sizes, self.parameters).theta(rows) if self.theta is None else self.theta
+        return self.point.theta(rows) if self.theta is None else self.theta
 
     def document(self) -> d.Document:
         state = "Converged" if self.converged else "Did not converge"

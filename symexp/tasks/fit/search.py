@@ -1,5 +1,6 @@
 """The search for the optimum: a start, restarts if anything is hidden, and the climb on all the data."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,11 +62,8 @@ class Search:
         too_costly = self.problem.part.work > (limits.RESTART_CELLS if hidden else limits.INFORMATION_CELLS)
         if method == "newton" and (too_many or too_costly):
             return self._without_hessian(guess, limit)
-        start = self.problem.part(guess, 2)
-        if not np.isfinite(start.value[0]) and (plain := self._plain_guess()) is not None:
-            start = self.problem.part(guess := plain, 2)
-        if not np.isfinite(start.value[0]):
-            raise OutOfReach("The statistics have no finite variance at any parameter that was tried.")
+        start = self._start(guess)
+        guess = start.theta
         basis, redundant = informative_basis(start)
         if redundant.size and self.problem.part is not self.whole and self._sample_misses(guess, redundant, start):
             self.problem.work_on(len(self.problem.rows))
@@ -121,6 +119,26 @@ class Search:
             raise OutOfReach("No parameter was found at which the model can be normalised and the data are possible.")
         return guess
 
+    def _start(self, guess: Any) -> State:
+        """At the guess, or at another where its derivatives are 0/0 or overflow."""
+
+        def guesses() -> Iterator[Any]:
+            yield from (guess, self._plain_guess())
+            for step in (-0.1, 0.1, *self.problem.random.normal(0, 0.1, (4, self.size))):
+                yield guess + step * self._scale()
+
+        states = (self.problem.part(theta, 2) for theta in guesses() if theta is not None)
+        if start := next((state for state in states if np.isfinite(state.value[0])), None):
+            return start
+        raise OutOfReach(
+            "The variance of the statistics could not be computed at any parameter that was tried. It may be too "
+            "large for floating point, which other units would mend."
+        )
+
+    def _scale(self) -> Any:
+        """An ordinary size for each parameter."""
+        return np.ones(self.size) if self.natural else 1 / statistic_sizes(self.engine, self.problem.some)
+
     def _plain_guess(self) -> Any:
         """The natural parameters where each usual one is 0, 1 or in the middle of its range, if there are any."""
         family = self.engine.family
@@ -162,10 +180,7 @@ class Search:
                 found.held = held if held.any() else None
 
     def _without_hessian(self, guess: Any, limit: int) -> Found:
-        likelihood, scale = (
-            self.whole,
-            np.ones(self.size) if self.natural else 1 / statistic_sizes(self.engine, self.problem.some),
-        )
+        likelihood, scale = self.whole, self._scale()
         if hidden := self.engine.family.hidden:
             step = self.problem.random.normal(0, 0.1, guess.shape) * scale
             nearby = (guess + step / 2**halvings for halvings in range(60))

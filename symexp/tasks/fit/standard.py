@@ -7,16 +7,19 @@ carried back exactly. M is found by regression at points of an ordinary size, so
 
 import math
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from symexp import limits
 from symexp.errors import OutOfReach
 from symexp.family.family import Variable
 from symexp.inference.engine import Engine
+from symexp.inference.location import locations
 from symexp.inference.rows import Rows
 from symexp.language import nodes as n
 from symexp.language.build import REAL
@@ -26,9 +29,10 @@ from symexp.numeric.instance import Sizes
 from symexp.numeric.kinks import kinked_names
 
 FAR = 5  # A column is moved if its centre is this many deviations from 0.
+REMOTE = 100  # Past so many, the usual parameters too are found from a nearer origin.
 ODD_UNIT = 4  # An observed column is rescaled if its deviation is this many doublings from 1.
 
-Entries = tuple[int | slice, ...]  # Some entries of an array, in every row.
+Entries = tuple[Any, ...]  # Some entries of an array, in every row.
 
 
 @dataclass
@@ -54,7 +58,7 @@ class Standardised:
         solver, zero = engine.solver(engine.family.variables), np.zeros((1, engine.sizes.dimension))
         old, new = (
             solver.over(with_any_hidden(engine, rows)).at(zero, 1)[1][0] / rows.weights.sum()
-            for rows in (original, self.rows)
+            for rows in (original.counted, self.rows.counted)
         )
         return lambda moments: old + self.to_old[:-1, :-1] @ (moments - new)
 
@@ -77,6 +81,21 @@ def standardised(sizes: Sizes, rows: Rows) -> Standardised:
     return mover.result
 
 
+def located(sizes: Sizes, rows: Rows) -> tuple[Standardised, dict[str, Any]]:
+    """Measured from their middle, if they are remote and have location parameters. Also gives each one's origin."""
+    mover, origins = _Mover(sizes, rows), dict[str, Any]()
+    reals = [rows.columns[v.name][mover.typical] for v in sizes.family.observed if element_of(v.domain) == REAL]
+    if not any(np.any(abs(x[0]) > REMOTE / 10 * np.ptp(x, 0)) for x in reals):
+        return mover.result, origins
+    for location in locations(sizes):
+        entries = location.entries(rows.columns[location.variable][mover.typical])
+        centre = np.median(entries, 0)
+        origin = np.where(abs(centre) > REMOTE * abs(entries - centre).mean(0), centre, 0)
+        if origin.any() and mover.shift(sizes.family.by_name[location.variable], origin):
+            origins[location.parameter] = origin
+    return mover.result, origins
+
+
 def _can_move(variable: Variable) -> bool:
     domain = variable.domain
     if variable.role == "conditioned":
@@ -92,6 +111,8 @@ def _groups(shape: tuple[int, ...], pooled: tuple[bool, ...]) -> Iterator[Entrie
 class _Mover:
     def __init__(self, sizes: Sizes, rows: Rows) -> None:
         self.sizes, self.original, self.result = sizes, rows, Standardised(rows)
+        counted = np.flatnonzero(rows.weights)
+        self.typical = counted[:: max(1, len(counted) // 200)]
 
     @cached_property
     def probe(self) -> "_Probe":
@@ -100,7 +121,7 @@ class _Mover:
     def move(self, variable: Variable, entries: Entries) -> bool:
         """Whether these entries are now in good units."""
         column = self.result.rows.columns[variable.name]
-        some = column[:: max(1, len(column) // 200)][entries]
+        some = column[self.typical][entries]
         centre = np.sort(some, None)[some.size // 2]
         if not 0 < (spread := abs(some - centre).mean()) < np.inf:
             return True
@@ -112,10 +133,25 @@ class _Mover:
             self.result.rows.columns[variable.name][entries] *= 2.0**-doublings
             self.result.log_jacobian -= bool(ends) * some[0].size * doublings * math.log(2)
             centre, rescale = centre * 2.0**-doublings, False
-        if shift and self._step(variable, entries, lambda x, sign: x + sign, round(centre)):
+        if shift and self._step(variable, entries, partial(_along, 1), round(centre)):
             self.result.rows.columns[variable.name][entries] -= float(round(centre))
             shift = False
         return not (shift or rescale)
+
+    def shift(self, variable: Variable, origin: Any) -> bool:
+        """Measure a variable from an origin, which lies along its last axes. Nothing changes if the family forbids."""
+        family, rows = self.sizes.family, self.result.rows
+        before = Standardised(rows, copy(self.result.to_old), copy(self.result.to_new))
+        if self.sizes.dimension > limits.NEWTON_PARAMETERS:
+            return False
+        for place, distance in () if family.is_linked else np.ndenumerate(origin):
+            whole, part = divmod(distance, 1)
+            for length, times in ((1, int(whole)), (part, 1)):
+                if not self._step(variable, (..., *place), partial(_along, length), times):
+                    self.result = before
+                    return False
+        self.result.rows = Rows({**rows.columns, variable.name: rows.columns[variable.name] - origin}, rows.weights)
+        return True
 
     def _step(self, variable: Variable, entries: Entries, step: Callable[[Any, int], Any], times: int) -> bool:
         """Take into the matrices that the old values are so many steps from the new, if the family allows it."""
@@ -134,6 +170,10 @@ class _Mover:
         if (column := result.rows.columns[variable.name]) is self.original.columns[variable.name]:
             result.rows = Rows({**result.rows.columns, variable.name: column.copy()}, result.rows.weights)
         return True
+
+
+def _along(length: float, x: Any, sign: int) -> Any:
+    return x + sign * length
 
 
 def _modelled_ends(variable: Variable) -> tuple[n.Node, ...]:

@@ -4,9 +4,10 @@ import csv
 import os
 import re
 from array import array
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -15,7 +16,9 @@ import numpy as np
 from symexp import limits
 from symexp.errors import SymexpError, did_you_mean
 from symexp.files import read_text
-from symexp.tasks.fit.numerals import POINT, DecimalMark, decimal_mark
+from symexp.tasks.fit.layouts import SEPARATORS, row_name_separator, split_lines, with_plain_header
+from symexp.tasks.fit.numerals import POINT, DecimalMark, Unreadable, decimal_mark, read_numbers
+from symexp.tasks.fit.totals import summary_row
 
 Subscripts = tuple[int, ...]
 
@@ -25,6 +28,17 @@ class Table:
     columns: dict[str, dict[Subscripts, tuple[str, Any]]]  # For each name and entry: its heading, and its cells.
     place: Callable[[int], str]  # Where a row is, in words.
     mark: DecimalMark = POINT
+
+    def counted(self, weights: Any) -> "Table":
+        """Without the rows of weight 0."""
+        if weights is None or weights.all():
+            return self
+        kept = np.flatnonzero(weights)
+        columns = {
+            name: {entry: (heading, cells[kept]) for entry, (heading, cells) in entries.items()}
+            for name, entries in self.columns.items()
+        }
+        return Table(columns, lambda row: self.place(kept[row]), self.mark)
 
 
 def matched(headings: list[str], names: Collection[str]) -> dict[str, dict[Subscripts, int]]:
@@ -80,7 +94,33 @@ def read_table(data: Any, names: Collection[str]) -> Table:
         name: {entry: (headings[x], cells_of(data[keys[x]], name)) for entry, x in entries.items()}
         for name, entries in found.items()
     }
-    return Table(columns, lambda row: f"Row {row + 1} of the data")
+    table = Table(columns, lambda row: f"Row {row + 1} of the data")
+    if not isinstance(data, Mapping):
+        index = [data.index] if hasattr(data, "index") else []
+        _refuse_totals(table, lambda: [list(map(_text, x)) for x in (*index, *(data[key] for key in keys))], ())
+    return table
+
+
+def _text(cell: Any) -> str:
+    """What could be a label: nothing for a missing value, and the same for any array."""
+    return "0" if np.ndim(cell) else "" if (text := str(cell).strip()) in ("None", "nan", "<NA>", "NaT") else text
+
+
+def _refuse_totals(table: Table, cells: Callable[[], Sequence[Sequence[str]]], gaps: Collection[int]) -> None:
+    numbers = []
+    for _, column in (pair for entries in table.columns.values() for pair in entries.values() if pair[1].ndim == 1):
+        if column.dtype.kind in "iuf":
+            numbers.append(column)
+            continue
+        with suppress(Unreadable):
+            texts = [str(cell).strip() for cell in column.tolist()]
+            known = read_numbers(list(dict.fromkeys(texts)), table.mark)
+            numbers.append(np.array([known[text] for text in texts]))
+    if (row := summary_row(numbers, cache(cells), gaps)) is not None:
+        raise SymexpError(
+            f"{table.place(row)}: this looks like a row of totals or means of the other rows, which is no datum. "
+            "Remove it, or if it is one, move it among the others."
+        )
 
 
 def cells_of(column: Any, name: str) -> Any:
@@ -96,19 +136,14 @@ def cells_of(column: Any, name: str) -> Any:
     return cells.astype(str) if cells.dtype.kind in "mM" else cells  # A date is no number until it has a unit.
 
 
-def _lines(text: str, separator: str) -> Any:
-    lines = (line[0].rstrip() if separator == " " else line[0] for line in re.finditer(".*\n|.+", text))
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
 def _from_file(path: Any, names: Collection[str]) -> Table:
     text = read_text(path, limits.DATA_BYTES)
     if "\0" in text[:1000] or text.startswith("PK\x03"):
         raise SymexpError(f"{path} is not a text file. In a spreadsheet, save it as CSV.")
+    text = with_plain_header(text, list(names))
     # The header is the line, and its separator is the one, that gives the most names and then the most columns.
-    tries = [
-        (sign, line, row) for sign in ";\t,| " for line, row in enumerate(islice(_lines(text[:2_000_000], sign), 60))
-    ]
+    start = text[:2_000_000]
+    tries = [(sign, line, row) for sign in SEPARATORS for line, row in enumerate(islice(split_lines(start, sign), 60))]
 
     def merit(attempt: tuple[str, int, list[str]]) -> tuple[int, bool, int]:
         with suppress(SymexpError):
@@ -118,15 +153,24 @@ def _from_file(path: Any, names: Collection[str]) -> Table:
     separator, skip, headings = max(tries, key=merit, default=(",", 0, []))
     found = matched(headings, names)
     _require(found, names, headings, str(path))
-    reader, numbers = _lines(text, separator), array("q")
-    body = _rows(islice(reader, skip + 1, None), len(headings), lambda: f"{path}, line {reader.line_num}")
-    rows = ((reader.line_num, row) for row in body)
+    first_lines = [line.strip() for line in start.split("\n", skip + 200)[skip:][:200] if line.strip()]
+    is_quoted = all(line.startswith('"') for line in first_lines)
+    parted_by = row_name_separator(path, first_lines[1:]) if len(headings) == 1 else None
+    separator = parted_by or separator
+
+    def numbered_rows() -> Iterator[tuple[int, list[str]]]:
+        reader = split_lines(text, separator)
+        body = islice(reader, skip + 1, None)
+        for row in _rows(body, len(headings), is_quoted or bool(parted_by), lambda: f"{path}, line {reader.line_num}"):
+            yield reader.line_num, row
+
+    rows, numbers = numbered_rows(), array("q")
     parts: dict[int, list[Any]] = {place: [] for entries in found.values() for place in entries.values()}
     while numbered := list(islice(rows, 2_000)):
         lines, chunk = zip(*numbered, strict=True)
         if not numbers:
             mark = decimal_mark(
-                (row[place] for row in chunk[:200] for place in parts), separator if headings[1:] else ","
+                (row[place] for row in chunk[:200] for place in parts), separator if headings[1:] or parted_by else ","
             )
         numbers.extend(lines)
         for place, cells in enumerate(zip(*chunk, strict=True)):
@@ -140,7 +184,10 @@ def _from_file(path: Any, names: Collection[str]) -> Table:
     }
     _refuse_gaps(path, numbers, headings)
     _refuse_row_numbers(path, columns, headings)
-    return Table(columns, lambda row: f"{path}, line {numbers[row]} (row {row + 1})", mark)
+    table, steps = Table(columns, lambda row: f"{path}, line {numbers[row]} (row {row + 1})", mark), np.diff(numbers)
+    gaps = (np.flatnonzero(steps > steps.min(initial=2**62)) + 1).tolist()
+    _refuse_totals(table, lambda: list(zip(*(map(str.strip, row) for _, row in numbered_rows()), strict=True)), gaps)
+    return table
 
 
 def _refuse_gaps(path: Any, lines: Any, headings: list[str]) -> None:
@@ -164,18 +211,19 @@ def _refuse_row_numbers(path: Any, columns: Mapping[str, Mapping[Subscripts, Any
                     raise SymexpError(f"{path}: the column X looks like row numbers. Name the column of data {name}.")
 
 
-def _rows(reader: Iterator[list[str]], width: int, place: Callable[[], str]) -> Iterator[list[str]]:
-    unnamed = None  # R leaves the column of row names out of the header.
+def _rows(reader: Iterator[list[str]], width: int, by_r: bool, place: Callable[[], str]) -> Iterator[list[str]]:
+    """R leaves the column of row names out of the header. Here it comes last."""
+    unnamed = None
     for row in reader:
         if not "".join(row).strip() and (row != [""] or width > 1):
             continue
         if unnamed is None:
-            unnamed = int(len(row) == width + 1 and row[0] == "1" and bool(row[-1]))
+            unnamed = int(len(row) == width + 1 and (by_r or row[0] == "1") and bool(row[-1]))
         if len(row) != width + unnamed and (len(row) < width + unnamed or any(row[width + unnamed :])):
             raise SymexpError(f"{place()}: the row has {len(row)} cell(s), and the header has {width}.")
         if row[0][:5].lower() == "total":
             raise SymexpError(f"{place()}: this looks like a row of totals, which is no datum. Remove or rename it.")
-        yield row[unnamed : width + unnamed]
+        yield [*row[1 : width + 1], row[0]] if unnamed else row[:width]
 
 
 def _compact(cells: tuple[str, ...], mark: DecimalMark) -> Any:

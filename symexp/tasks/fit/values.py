@@ -94,6 +94,13 @@ def _why_not(text: str, column: list[str]) -> str:
     return f"'{text[:40]}' is not a number or a value of the variable." + hint
 
 
+def _require_one_length(counts: set[int]) -> None:
+    if len(counts) > 1:
+        raise SymexpError(f"The columns have different lengths: {sorted(counts)}.")
+    if counts == {0}:
+        raise SymexpError("There are no data.")
+
+
 class Reader:
     def __init__(self, table: Table, sizes: Sizes) -> None:
         self.table = table
@@ -101,19 +108,30 @@ class Reader:
         self.domains = sizes.domains
         self.notes: list[str] = []
 
-    def rows(self, variables: Variables, weights: Any = None) -> Rows:
-        columns = {variable.name: self._variable(variable) for variable in variables}
-        counts = {len(column) for column in columns.values()}
-        if weights is not None:
-            named = isinstance(weights, str)
-            heading, cells = self.table.columns[weights].get((), ("", [])) if named else ("weights", weights)
-            weights = self._numbers(heading, cells_of(cells, heading).ravel(), {})
-            self._require(heading, weights, weights >= 0, "is negative")
-            counts.add(len(weights))
-        if len(counts) > 1:
-            raise SymexpError(f"The columns have different lengths: {sorted(counts)}.")
-        if counts == {0} or (weights is not None and not weights.any()):
+    def weights(self, given: Any) -> Any:
+        """From the name of a column, or an array, or None."""
+        if given is None:
+            return None
+        heading, cells = self.table.columns[given].get((), ("", [])) if isinstance(given, str) else ("weights", given)
+        weights = self._numbers(heading, cells_of(cells, heading).ravel(), {})
+        self._require(heading, weights, weights >= 0, "is negative")
+        _require_one_length({len(weights), *(len(x) for each in self.table.columns.values() for _, x in each.values())})
+        if not weights.any():
             raise SymexpError("There are no data.")
+        return weights
+
+    def rows(self, variables: Variables, weights: Any = None) -> Rows:
+        """If rows of weight 0 cannot be read, their values are NaN."""
+        try:
+            columns = {variable.name: self._variable(variable) for variable in variables}
+        except SymexpError:
+            if weights is None or weights.all():
+                raise
+            self.table, self.notes, columns = self.table.counted(weights), [], {}
+            for name, values in self.rows(variables).columns.items():
+                columns[name] = np.full((len(weights), *values.shape[1:]), np.nan)
+                columns[name][weights > 0] = values
+        _require_one_length(counts := {len(column) for column in columns.values()})
         return Rows(columns, np.ones(counts.pop()) if weights is None else weights)
 
     def _variable(self, variable: Variable) -> Any:

@@ -1,0 +1,105 @@
+"""A textbook's formula, made fit to put numbers into: it has a value where it would be 0/0 or ∞/∞."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+Expr = Any
+
+LARGEST = 120  # Operations in a formula whose limits are looked for.
+HIGHEST_ORDER = 4  # Of a zero.
+UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo)
+
+
+def evaluable(expr: Expr) -> Expr:
+    if not isinstance(expr, sp.Expr) or expr.is_Matrix:
+        return expr
+    return _with_limits(expr).replace(lambda part: part.is_Mul, _without_overflow)
+
+
+def _without_overflow(expr: Expr) -> Expr:
+    """e^a/(1 + e^a) is ∞/∞ for a large a, and 1/(e^-a + 1) is not."""
+    factors = list(expr.args)
+    for below in (factor for factor in expr.args if factor.is_Pow and factor.exp.is_negative and factor.exp.is_Integer):
+        for above in (factor for factor in factors if isinstance(factor, sp.exp)):
+            if (divided := _divided(below.base, above.args[0])) is not None:
+                factors = [*(x for x in factors if x not in (above, below)), below * below.base, 1 / divided]
+                break
+    return expr if factors == list(expr.args) else sp.Mul(*factors)
+
+
+def _divided(total: Expr, exponent: Expr) -> Expr | None:
+    """A sum of positive numbers and exponentials over one more exponential, term by term."""
+    if isinstance(total, sp.Sum) and exponent.free_symbols.isdisjoint(total.variables):
+        return None if (body := _divided(total.function, exponent)) is None else sp.Sum(body, *total.limits)
+    if total.is_Add:
+        terms = [_divided(term, exponent) for term in total.args]
+        return None if None in terms else sp.Add(*terms)
+    scale, rest = total.as_coeff_Mul()
+    return scale * sp.exp(sum(rest.args) - exponent) if scale > 0 and (rest == 1 or isinstance(rest, sp.exp)) else None
+
+
+def _with_limits(expr: Expr) -> Expr:
+    """With a case for each place where it is 0/0 and has a limit."""
+    step, cases = sp.Dummy(positive=True), dict[Expr, Expr]()
+    for condition, place, moving in _suspects(expr):
+        if condition not in cases and expr.xreplace(place).has(sp.nan) and sp.count_ops(expr) <= LARGEST:
+            limit = _limit(expr.xreplace(place | {moving: place[moving] + step}), step)
+            cases |= {} if limit is None else {condition: _with_limits(limit)}
+    if not cases:
+        return expr
+    rates = {power.args[0].as_coeff_Mul()[1] for power in expr.atoms(sp.exp)}
+    if len(rates) == 1 and (rate := rates.pop()).is_symbol:
+        cases[rate > 0] = _for_large(sp.together(expr), rate)
+    return sp.Piecewise(*((value, where) for where, value in cases.items()), (expr, True))
+
+
+def _for_large(expr: Expr, rate: Expr) -> Expr:
+    """With the fastest-growing exponential taken out of each sum and each logarithm, so that they cancel."""
+
+    def growth(term: Expr) -> Expr:
+        return sum(factor.args[0] / rate for factor in sp.Mul.make_args(term) if isinstance(factor, sp.exp))
+
+    if not expr.has(sp.exp) or isinstance(expr, sp.exp):
+        return expr
+    parts = [_for_large(part, rate) for part in expr.args]
+    fastest = max(map(growth, parts)) * rate
+    if expr.is_Add:
+        return sp.exp(fastest) * sp.Add(*(part * sp.exp(-fastest) for part in parts))
+    return fastest + sp.log(parts[0] * sp.exp(-fastest)) if isinstance(expr, sp.log) else expr.func(*parts)
+
+
+def _suspects(expr: Expr) -> Iterator[tuple[Expr, dict[Expr, Expr], Expr]]:
+    """Where a denominator is 0: as a condition, as values for some symbols, and one of those to approach it along."""
+    below = {x.base for x in expr.atoms(sp.Pow) if x.exp.is_negative} | {x.args[0] for x in expr.atoms(sp.log)}
+    for base in sorted({factor for x in below for factor in sp.Mul.make_args(x)}, key=sp.default_sort_key):
+        terms = sp.Add.make_args(base)
+        if not base.free_symbols <= expr.free_symbols:  # SymPy would lift a case out of the sum that binds its index.
+            continue
+        if all(term.is_Pow and term.exp == 2 and term.base.is_symbol for term in terms):
+            yield sp.Eq(base, 0), {term.base: sp.S.Zero for term in terms}, terms[0].base
+        if len(terms) == 2 and terms[0].is_Number and isinstance(rest := -terms[1] / terms[0], sp.exp):
+            base = rest.args[0]
+        for slope, symbol in (term.as_coeff_Mul() for term in sp.Add.make_args(base)):
+            if symbol.is_symbol and not (root := symbol - base / slope).expand(deep=False).has(symbol):
+                yield sp.Eq(symbol, root := root.expand(deep=False)), {symbol: root}, symbol
+                break
+
+
+def _limit(expr: Expr, step: Expr) -> Expr | None:
+    """As the step goes to 0, by L'Hôpital's rule. None if it is not finite."""
+    zero = {step: sp.S.Zero}
+    plain = sp.Add(*(term for term in sp.Add.make_args(expr) if not term.xreplace(zero).has(*UNDEFINED)))
+    parts = [term.as_coeff_Mul() for term in sp.Add.make_args(expr - plain)]
+    if is_log := all(isinstance(part, sp.log) for _, part in parts):
+        above, below = sp.Mul(*(part.args[0] ** power for power, part in parts)).as_numer_denom()
+    else:
+        above, below = (expr - plain).as_numer_denom()
+    for _ in range(HIGHEST_ORDER + 1):
+        top, bottom = (sp.expand(side.xreplace(zero)) for side in (above, below))
+        if top != 0 or bottom != 0:
+            value = plain.xreplace(zero) + (sp.log if is_log else sp.factor)(top / bottom)
+            return None if value.has(*UNDEFINED) or bottom.has(*UNDEFINED) else value
+        above, below = above.diff(step), below.diff(step)
+    return None

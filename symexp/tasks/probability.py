@@ -1,0 +1,122 @@
+"""Log probabilities and samples at given parameters, also where θᵀT - A cancels to nothing in floating point.
+
+First the origin is moved to the model's location, if it has one. A log probability that rounding has still spoilt is
+computed again from the closed forms, to as many digits as it takes. What is left is refused.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symexp import limits
+from symexp.errors import OutOfReach, SymexpError
+from symexp.family.family import Variables
+from symexp.inference import sampling
+from symexp.inference.engine import Engine
+from symexp.inference.points import Point
+from symexp.inference.rows import Rows
+from symexp.inference.terms import NEVER
+from symexp.language.domains import is_finite
+from symexp.numeric.algebra import Algebra, Scope
+from symexp.numeric.tensor import Tensor
+from symexp.symbolic.closed.values import margin, named_parameters
+from symexp.symbolic.precise import precise_value, settled_value
+from symexp.tasks.partition import log_partition_at
+
+# Rounding errors, as shares of a log probability or of 1: past the first it is computed again, past the second refused.
+NOTICEABLE, INTOLERABLE = 1e-8, 1e-5
+NUDGE = 1e-11
+OUTSIDE = "These parameters are outside the parameter space"
+TOO_FEW_DIGITS = (
+    "Floating point has too few digits for {} at these parameters: the distribution is so narrow, for how far it lies "
+    "from 0, that θᵀT(x) and A cancel."
+)
+
+
+@np.errstate(all="ignore")
+def log_probability(engine: Engine, point: Point, rows: Rows) -> Any:
+    """Of what is observed in each row, given what is conditioned on."""
+    family, (near, origins) = engine.family, point.recentred()
+    moved = Rows({name: column - origins.get(name, 0) for name, column in rows.columns.items()}, rows.weights)
+    theta = near.theta(moved)
+    free, free_error = _summed(engine, family.conditioned, theta, moved)
+    clamped, error = _summed(engine, family.recorded, theta, moved)
+    _require_inside(engine, theta, moved, free, ".")
+    result = np.where(clamped < NEVER / 10, -np.inf, clamped - free)
+    errors = np.where(np.isfinite(free), np.nan_to_num((error + free_error) / np.maximum(1, abs(result))), np.inf)
+    errors[clamped < NEVER / 10] = 0
+    if len(doubtful := np.flatnonzero(errors > NOTICEABLE)) <= limits.PRECISE_ROWS:
+        for row in doubtful:
+            if (value := _precisely(engine, point, rows[row : row + 1])) is None:
+                break
+            result[row], errors[row] = value, 0
+    if not np.isfinite(free[errors > INTOLERABLE]).all():
+        raise OutOfReach("The sum or integral could not be computed accurately at these parameters.")
+    if (errors > INTOLERABLE).any():
+        raise OutOfReach(TOO_FEW_DIGITS.format("a log probability"))
+    return result
+
+
+@np.errstate(all="ignore")
+def sample(engine: Engine, point: Point, given: Rows, seed: int) -> dict[str, Any]:
+    """A draw of every variable for each row of what is conditioned on."""
+    family, (near, origins) = engine.family, point.recentred()
+    theta = near.theta(given)
+    distinct = given if theta.ndim > 1 else given.merged(list(given.columns))
+    free, errors = _summed(engine, family.conditioned, theta, distinct)
+    _require_inside(engine, theta, distinct, free, ", so there is nothing to sample.")
+    # A label's chances are the differences of such sums.
+    if any(is_finite(v.domain) for v in family.modelled) and family.modelled[1:] and errors.max() > 100 * INTOLERABLE:
+        raise OutOfReach(TOO_FEW_DIGITS.format("a sample"))
+    drawn = sampling.sample(engine, theta, given, seed)
+    return {name: values + origins.get(name, 0) for name, values in drawn.items()}
+
+
+def _summed(engine: Engine, held: Variables, theta: Any, rows: Rows) -> tuple[Any, Any]:
+    """A for each row, and about how much of it is rounding, as a small change in θ shows."""
+    solver, nudge = engine.solver(held), NUDGE * np.cos(np.arange(theta.shape[-1]) ** 2)
+    values, *nudged = (solver.each(theta * (1 + sign * nudge), rows) for sign in (0, 1, -1))
+    sizes = abs(values) + np.nan_to_num(abs(nudged - values), posinf=0).max(0) / NUDGE
+    return values, np.finfo(float).eps * np.nan_to_num(sizes, posinf=0)
+
+
+def _require_inside(engine: Engine, theta: Any, rows: Rows, free: Any, ending: str) -> None:
+    """A sum that floating point cannot do is no proof that it diverges."""
+    if not np.isfinite(free).all():
+        row, held = int(np.argmin(np.isfinite(free))), engine.family.conditioned
+        own = Rows({variable.name: rows.columns[variable.name][[row]] for variable in held}, np.ones(1))
+        if log_partition_at(engine, held, theta[row] if theta.ndim > 1 else theta, own) == np.inf:
+            raise SymexpError(OUTSIDE + ending)
+
+
+def _precisely(engine: Engine, point: Point, row: Rows) -> float | None:
+    """From the closed forms. None if they have none, or cannot tell."""
+    forms, sizes = engine.figure.moments.forms, engine.sizes
+    free, clamped = map(forms.log_partition, (engine.family.conditioned, engine.family.recorded))
+    values = Algebra(sizes.constants).constants | {name: Tensor(x[0], x.shape[1:]) for name, x in row.columns.items()}
+    natural: Mapping[str, Tensor] = named_parameters(sizes, point.theta(row).ravel())
+    if any(form.expr.has(sp.Integral) or form.valid is not None for form in (free, clamped)):
+        return None
+    if margin(free, sizes, {**values, **natural}) <= 0:
+        return None
+    if point.has_usual:
+        natural = _natural(engine, {**values, **point.usual_given()}, natural)
+    value = settled_value(clamped.expr - free.expr, {**values, **natural})
+    return None if value is None else float(value)
+
+
+def _natural(engine: Engine, usual: Scope, rounded: Scope) -> dict[str, Tensor]:
+    """θ to many digits. An entry with no finite value, as for a chance of 0, stays as it is in `rounded`."""
+    forms, density, natural = engine.figure.moments.forms, engine.family.density, {}
+    assert density is not None
+    for name, block in engine.sizes.layout.blocks.items():
+        formula = forms.context.convert(density.natural[name], forms.indices(block.parameter))
+        entries, indices = np.array(rounded[name].data, object), block.indices()
+        for number, place in enumerate(np.argwhere(block.kept)):
+            value = precise_value(formula, {**usual, **{index: Tensor(x[number]) for index, x in indices.items()}})
+            if value is not None and value.is_finite:
+                entries[tuple(place)] = value
+        natural[name] = rounded[name].like(entries)
+    return natural
