@@ -51,7 +51,11 @@ def test_the_gradient_has_all_its_components_or_none(name):
 
 @pytest.mark.parametrize(
     ("name", "row", "need"),
-    [("poisson", "posterior", "a hidden variable"), ("rbm", "conjugate", "every variable to be observed")],
+    [
+        ("poisson", "posterior", "a hidden variable"),
+        ("probit-regression", "fisher", "a full family"),
+        ("rbm", "conjugate", "every variable to be observed"),
+    ],
 )
 def test_a_row_that_does_not_apply_says_why(name, row, need):
     result = symexp.load(name).row(row)

@@ -98,7 +98,7 @@ def _ordered_terms(expr: Any) -> list[Any]:
     number, rest = expr.as_coeff_Add()
     terms = sorted(
         sp.Add.make_args(rest),
-        key=lambda term: (term.has(sp.log), term.is_number, _size(term), sp.default_sort_key(term)),
+        key=lambda term: (term.has(sp.log), _is_number(term), _size(term), sp.default_sort_key(term)),
     )
     if number:
         terms = [number, *terms] if number > 0 and (rest.has(sp.exp) or _is_negative(terms[0])) else [*terms, number]
@@ -120,7 +120,7 @@ def _factor_order(factor: Any) -> tuple[Any, ...]:
     base = factor.as_base_exp()[0]
     simple = base.is_Symbol or base.is_Indexed
     is_open = isinstance(factor, sp.log | sp.loggamma | LogDet | sp.Sum | sp.Product | sp.Integral | SumOver)
-    return not factor.is_number, is_open, isinstance(factor, sp.exp), not simple, sp.default_sort_key(factor)
+    return not _is_number(factor), is_open, isinstance(factor, sp.exp), not simple, sp.default_sort_key(factor)
 
 
 def _product(expr: Any) -> Node:
@@ -129,7 +129,7 @@ def _product(expr: Any) -> Node:
     below = [build.number(coefficient.q)]
     after = list[Node]()
     factors = sorted(sp.Mul.make_args(rest), key=_factor_order)
-    roots = [factor for factor in factors if factor.is_number and factor.is_Pow and abs(factor.exp) == sp.S.Half]
+    roots = [factor for factor in factors if _is_number(factor) and factor.is_Pow and abs(factor.exp) == sp.S.Half]
     if len(roots) > 1 and (square := (coefficient * sp.Mul(*roots)) ** -2).as_coeff_Mul()[0].is_Integer:
         # SymPy spreads 1/√(2π) out as √2/(2√π).
         above, below = [], [n.Call("sqrt", (from_sympy(square),))]
@@ -167,3 +167,8 @@ def _repeated(expr: Any) -> Node:
         else:
             factors.append(factor)
     return n.Sum(binders, from_sympy(sp.Mul(*factors)), condition)
+
+
+def _is_number(expr: Any) -> bool:
+    """SymPy's own test rebuilds each sum to find its free symbols."""
+    return not expr.has(sp.Symbol)

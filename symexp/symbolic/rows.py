@@ -57,7 +57,9 @@ ROWS = {
     "mean": Row("Mean parameters", further("mean")),
     "inverse": Row("Inverse map", further("inverse"), needs="means that can be solved for the parameters"),
     "hessian": Row("Hessian", further("hessian")),
-    "fisher": Row("Fisher information", further("fisher")),
+    "fisher": Row(
+        "Fisher information", further("fisher"), needs="a full family, or a closed form in scalar parameters"
+    ),
     "estimate": Row("Maximum likelihood", further("estimate"), working=optimum("estimate")),
     "posterior": Row("Posterior", further("posterior"), needs="a hidden variable"),
     "em": Row("EM step", further("em"), needs="a hidden variable", working=optimum("em")),

@@ -42,6 +42,7 @@ class Names:
         self.context, self.family, self.row = context, context.family, n.Name(context.family.notation.row)
         self.named: dict[Expr, Named] = {}  # By their bodies, in standard indices.
         self.axes: tuple[n.Binder, ...] = ()  # Of the equation that is being written.
+        self._contexts: dict[int, Context] = {}  # By how many parts had names.
 
     # In SymPy
 
@@ -111,7 +112,11 @@ class Names:
 
     def with_shapes(self) -> Context:
         """In which the named arrays have shapes, as variables do."""
+        if len(self.named) not in self._contexts:
+            self._contexts[len(self.named)] = self._with_shapes()
+        return self._contexts[len(self.named)]
 
+    def _with_shapes(self) -> Context:
         def domain(part: Named) -> Node:
             if part.name.startswith(BAR):
                 return self.family.by_name[part.name.removeprefix(BAR)].domain

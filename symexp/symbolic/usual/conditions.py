@@ -1,6 +1,5 @@
 """The equation that each usual parameter meets at the optimum."""
 
-from functools import cache, partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -33,10 +32,9 @@ class Score(NamedTuple):
 def scores(figure: Figure) -> list[Score]:
     family, context, found = figure.family, figure.moments.forms.context, []
     assert family.density is not None
-    logarithm_of = cache(partial(log_density, context=context))  # Several parameters may share their factors.
     for binder in family.usual:
         typical, factors = Typical.of(binder, context), build.factors_of(family.density.formula)
-        logarithm = logarithm_of(build.multiply(*(x for x in factors if binder.name in x.free)))
+        logarithm = log_density(build.multiply(*(x for x in factors if binder.name in x.free)), context)
         logarithm = logarithm.as_independent(context.symbols[binder.name], as_Add=True)[1]
         found.append(Score(typical, logarithm, _score(logarithm, typical, context)))
     return found

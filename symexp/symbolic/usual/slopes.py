@@ -1,5 +1,6 @@
 """Derivatives of a log density in a typical entry of a usual parameter."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy as sp
@@ -75,6 +76,7 @@ def plain_log(density: Expr, context: Context) -> Expr:
     return logarithm.xreplace(steps)
 
 
+@lru_cache(maxsize=8)  # The estimate, the posterior and the conditions all start from it.
 def log_density(formula: Node, context: Context) -> Expr:
     """For its derivatives, to which log |a| is as good as log a."""
     logarithm = plain_log(context.convert(formula), context)
