@@ -17,7 +17,6 @@ from symexp.language.domains import is_continuous
 from symexp.language.to_sympy import to_sympy
 from symexp.render import document as d
 from symexp.render.formats import Shown
-from symexp.symbolic.closed.evaluable import evaluable
 from symexp.symbolic.column import Column, derive
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.mnemonic import mnemonic
@@ -96,7 +95,7 @@ class Model(Shown):
         form = self._figure.closed_form(held)
         if form is None:
             return Formula(self._figure.log_partition(held).rhs, self._family)
-        return evaluable(self._public(form.expr))
+        return self._evaluable(self._public(form.expr))
 
     def parameter_space(self) -> Any:
         """Where A is finite, apart perhaps from the edge: a SymPy condition on every entry. None if unknown."""
@@ -112,7 +111,7 @@ class Model(Shown):
         general = Equation.of(self._figure.gradient(held).conclusion, family)
         means = self._figure.moments.means(held) if family.is_concrete else []
         closed = {
-            str(to_sympy(mean.parameter.entry)): evaluable(self._public(mean.expr, mean.parameter.indices))
+            str(to_sympy(mean.parameter.entry)): self._evaluable(self._public(mean.expr, mean.parameter.indices))
             for mean in means
         }
         if not closed or len(closed) < len(family.parameters):
@@ -150,7 +149,7 @@ class Model(Shown):
             dict[str, Result](),
         )
         for claim, text in zip(claims, printed, strict=True):
-            equations.append(equation := Result(*(evaluable(self._expression(x)) for x in claim.relation.args)))
+            equations.append(equation := Result(*(self._evaluable(self._expression(x)) for x in claim.relation.args)))
             equation.printed = text
             results |= dict.fromkeys(filter(None, claim.name.split(",")), equation)
         return Row(title, equations, printed, shown, results, partial(self._values_of, claims))
@@ -263,6 +262,12 @@ class Model(Shown):
 
         taken = [*self._family.by_name, *self._family.constants, *self._sizes.layout.blocks]
         return public(expr, [*taken, *(index.name for index in indices)])
+
+    @staticmethod
+    def _evaluable(expr: Any) -> Any:
+        from symexp.symbolic.closed.evaluable import evaluable
+
+        return evaluable(expr)
 
     def _expression(self, node: n.Node) -> Any:
         """Plain SymPy where that can say it."""

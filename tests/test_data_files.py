@@ -158,6 +158,7 @@ def test_one_column_with_the_row_names_of_r(names, separator, tmp_path):
 
 def test_row_names_without_quotes(tmp_path):
     assert values_in("x\n1 15\n2 3.5\n3 250\n", tmp_path) == [15, 3.5, 250]
+    assert values_in("x\n1\t150\n2\t350\n", tmp_path) == [150, 350]
     assert values_in("x\n1 150\n7 350\n3 250\n", tmp_path) == [1150, 7350, 3250]
     for text in ("x\n1 150\n2 350\n3 250\n", "x\n1,15\n2,35\n3,25\n"):
         with pytest.raises(symexp.SymexpError, match="may be one number, or a row name and a number"):
@@ -193,6 +194,7 @@ def test_savetxt_with_no_header_serves_a_sole_variable(tmp_path):
         "x,город\n12,Омск\n30,Тверь\n25,Пермь\n18,Уфа\n85,Итого\n",
         "x,w\n5,1\n7,3\n4,2\n\n16,6\n",
         "id,x\nS01,5\nS02,7\nS03,3\n平均,5\n標準偏差,2\n",
+        "x,note\n3,\n8,\n4,\n15,sum\n",
         "month,x\nJan,31\nFeb,28\nMar,35\nApr,30\nSum,124\n",
         "group,x\nall,21\nm,5\nf,7\nm,3\nf,6\n",
     ],

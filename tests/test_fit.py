@@ -135,6 +135,22 @@ def test_zero_inflated_counts_with_a_long_tail(base):
     assert model.fit({"y": y}).log_likelihood == pytest.approx(best)
 
 
+def test_a_law_with_inflated_zeros_and_a_long_tail():
+    x = np.r_[np.zeros(40), np.arange(60) % 5 + 1, 250, 1200]
+    fit = symexp.load("zero-inflated-poisson").fit({"x": x})
+    best = stats.bernoulli.logpmf(x > 0, 62 / 102).sum() + stats.poisson.logpmf(x[40:], x[40:].mean()).sum()
+    assert fit.log_likelihood == pytest.approx(best)
+
+
+def test_a_statistic_that_is_constant_at_the_start_is_not_redundant():
+    base = "(1 - u)*(x == 0) + u*binomial(200, x)"
+    model = symexp.Model(observed={"x": "0..200"}, hidden={"u": "binary"}, base=base, statistics=["u", "u*x"])
+    fit = model.fit({"x": [0, 0, 30, 50, 40]})
+    assert fit.log_likelihood == pytest.approx(
+        np.log(0.4**2 * 0.6**3) + stats.binom.logpmf([30, 50, 40], 200, 0.2).sum()
+    )
+
+
 def test_weights_count_as_repeats():
     model = symexp.load("poisson")
     weighted, repeated = model.fit({"x": [1, 4, 9], "n": [3, 1, 0]}, "n"), model.fit({"x": [1, 1, 1, 4]})

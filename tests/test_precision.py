@@ -62,6 +62,11 @@ def test_a_huge_count():
     assert stats.kstest((model.sample({"lam": rate}, 2000)["x"] - rate) / 1e7, "norm").pvalue > 0.01
 
 
+def test_a_tiny_chance():
+    found = symexp.load("x ~ Geometric(p)").log_probability({"p": 1e-13}, {"x": [1, 5]})
+    assert found == pytest.approx(np.log([1e-13, 1e-13]), 1e-10)
+
+
 @pytest.mark.parametrize("power", [1.2, 1.05])
 def test_a_heavy_tail_is_inside_the_parameter_space(power):
     model, point = symexp.load("zeta"), {"theta_1": -power}
@@ -99,6 +104,7 @@ def test_an_integral_that_diverges_only_far_out():
     [
         ("(0, 1)", "x", 0, 0, 0.5),
         ("(0, 1)", "x", 800, 800 - np.log(800), 1 - 1 / 800),
+        ("{-1, 0, 1}", "x", 400, 400, 1),
         ("0..20", "x", 0, np.log(21), 10),
         ("(1, e)", "log(x)", -1, 0, 0.5),
     ],
@@ -120,6 +126,17 @@ def test_a_mean_evaluates_at_a_large_logit():
     ("keys", "point", "expected"),
     [
         (SPHERE, {"a": 2, "b": -1, "c": 2}, np.log(4 * np.pi * np.sinh(3) / 3)),
+        ({"observed": {"x": "real"}, "base": "1/(1 + x^2)", "statistics": {"a": "arctan(x)"}}, {"a": 0}, np.log(np.pi)),
+        (
+            {
+                "observed": {"x": "naturals"},
+                "hidden": {"u": "binary"},
+                "base": "(1 - u)*(x == 0) + u",
+                "statistics": {"a": "u*x"},
+            },
+            {"a": np.log(0.5)},
+            np.log(3),
+        ),
         (SPHERE, {"a": 0, "b": 0, "c": 0}, np.log(4 * np.pi)),
         (
             {"observed": {"r": "positive", "f": "(0, 2*pi)"}, "base": "r", "statistics": {"a": "r*cos(f)", "b": "r^2"}},

@@ -27,7 +27,7 @@ from symexp.tasks.partition import log_partition_at
 
 # Rounding errors, as shares of a log probability or of 1: past the first it is computed again, past the second refused.
 NOTICEABLE, INTOLERABLE = 1e-8, 1e-5
-NUDGE = 1e-11
+NUDGE, TINY = 1e-11, 1e-7
 OUTSIDE = "These parameters are outside the parameter space"
 TOO_FEW_DIGITS = (
     "Floating point has too few digits for {} at these parameters: the distribution is so narrow, for how far it lies "
@@ -46,6 +46,9 @@ def log_probability(engine: Engine, point: Point, rows: Rows) -> Any:
     _require_inside(engine, theta, moved, free, ".")
     result = np.where(clamped < NEVER / 10, -np.inf, clamped - free)
     errors = np.where(np.isfinite(free), np.nan_to_num((error + free_error) / np.maximum(1, abs(result))), np.inf)
+    # A tiny θ may have lost its digits in log(1 - p), or lose them in 1 - e^θ, which no nudge of it shows.
+    if np.any((theta != 0) & (abs(theta) < TINY)) and (value := _precisely(engine, point, rows[:1])) is not None:
+        errors += np.nan_to_num(abs(value - result[0]) / max(1, abs(value)))
     errors[clamped < NEVER / 10] = 0
     if len(doubtful := np.flatnonzero(errors > NOTICEABLE)) <= limits.PRECISE_ROWS:
         for row in doubtful:

@@ -86,9 +86,14 @@ def eliminate(exponent: Expr, variables: Variables, context: Context, honestly: 
 
 
 def _cost(mass: Mass, left: Variables) -> tuple[int, ...]:
-    """The integrals that are left, the variables, the real arrays, and whether it needs a function that few know."""
+    """The integrals that are left, the variables, the real arrays, and whether it needs a function that few know.
+
+    A sum that never converges counts as an integral left. It may only be multiplied by 0, which another order shows.
+    """
     arrays = sum(isinstance(variable.domain, n.Array) and not is_finite(variable.domain) for variable in left)
-    return sum(not is_finite(variable.domain) for variable in left), len(left), arrays, mass.log.has(sp.hyper)
+    diverges = any(need.positive == 0 and not need.or_zero for need in mass.needs)
+    integrals = sum(not is_finite(variable.domain) for variable in left) + diverges
+    return integrals, len(left), arrays, mass.log.has(sp.hyper)
 
 
 def _attempts(

@@ -1,11 +1,11 @@
 """A textbook's formula, made fit to put numbers into: it has a value where it would be 0/0 or ∞/∞."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import sympy as sp
 
-Expr = Any
+from symexp.symbolic.closed.context import Expr
+from symexp.symbolic.closed.sums import opaquely
 
 LARGEST = 120  # Operations in a formula whose limits are looked for.
 HIGHEST_ORDER = 4  # Of a zero.
@@ -15,29 +15,52 @@ UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo)
 def evaluable(expr: Expr) -> Expr:
     if not isinstance(expr, sp.Expr) or expr.is_Matrix:
         return expr
-    return _with_limits(expr).replace(lambda part: part.is_Mul, _without_overflow)
+    completed = _with_limits(expr)
+    return completed if completed != expr else expr.replace(lambda part: part.is_Mul, _without_overflow)
 
 
 def _without_overflow(expr: Expr) -> Expr:
     """e^a/(1 + e^a) is ∞/∞ for a large a, and 1/(e^-a + 1) is not."""
-    factors = list(expr.args)
     for below in (factor for factor in expr.args if factor.is_Pow and factor.exp.is_negative and factor.exp.is_Integer):
-        for above in (factor for factor in factors if isinstance(factor, sp.exp)):
-            if (divided := _divided(below.base, above.args[0])) is not None:
-                factors = [*(x for x in factors if x not in (above, below)), below * below.base, 1 / divided]
-                break
-    return expr if factors == list(expr.args) else sp.Mul(*factors)
+        above = [x for x in expr.args if x.has(sp.exp) and not (x.is_Pow and x.exp.is_negative)]
+        terms, total = (opaquely(sp.expand_mul, part) for part in (sp.Mul(*above), below.base))
+        if above and total.has(sp.exp) and None not in (shares := [_share(x, total) for x in sp.Add.make_args(terms)]):
+            others = (factor for factor in expr.args if factor not in (*above, below))
+            return sp.Mul(*others, below * below.base, sp.Add(*shares))
+    return expr
+
+
+def _share(term: Expr, total: Expr) -> Expr | None:
+    """One exponential over a sum of them, as 1 over a sum. In a difference, only a common factor is cancelled."""
+    scale, exponent = _as_exponential(term)
+    if exponent is None or not (total.is_Add or isinstance(total, sp.Sum)):
+        return None
+    if negative := [part for part in total.args if total.is_Add and part.could_extract_minus_sign()]:
+        own = [_as_exponential(part)[1] for part in total.args]
+        shared = next((x for x in own if x in sp.Add.make_args(exponent)), None)
+        if shared is None or negative[1:]:
+            return None
+        scale, exponent = scale * sp.exp(exponent - shared), shared
+    return None if (divided := _divided(total, exponent)) is None else scale / divided
+
+
+def _as_exponential(term: Expr) -> tuple[Expr, Expr | None]:
+    """c and a, for c e^a."""
+    scale, rest = term.as_coeff_Mul()
+    factors = sp.Mul.make_args(rest)
+    is_plain = all(factor == 1 or isinstance(factor, sp.exp) for factor in factors)
+    return scale, sp.Add(*(part for factor in factors for part in factor.args)) if is_plain else None
 
 
 def _divided(total: Expr, exponent: Expr) -> Expr | None:
-    """A sum of positive numbers and exponentials over one more exponential, term by term."""
+    """A sum of numbers and exponentials over one more exponential, term by term."""
     if isinstance(total, sp.Sum) and exponent.free_symbols.isdisjoint(total.variables):
         return None if (body := _divided(total.function, exponent)) is None else sp.Sum(body, *total.limits)
     if total.is_Add:
         terms = [_divided(term, exponent) for term in total.args]
         return None if None in terms else sp.Add(*terms)
-    scale, rest = total.as_coeff_Mul()
-    return scale * sp.exp(sum(rest.args) - exponent) if scale > 0 and (rest == 1 or isinstance(rest, sp.exp)) else None
+    scale, own = _as_exponential(total)
+    return None if own is None else scale * sp.exp(own - exponent)
 
 
 def _with_limits(expr: Expr) -> Expr:

@@ -17,6 +17,7 @@ from symexp.symbolic.closed.sums import HIGHEST_DEGREE, degree_of
 
 MOST_TRIES = 24  # Substitutions, for one piece of an interval.
 MOST_TRIES_IN_ALL = 80
+SMOOTH = (sp.atan, sp.atanh, sp.tanh, sp.erf, sp.log)  # Functions that may serve as the variable.
 new = sp.Dummy("new", real=True)
 
 
@@ -30,7 +31,24 @@ class Change(NamedTuple):
 
 
 def integrate(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context) -> Mass | None:
-    return _integrate(exponent, x, low, high, context, iter(range(MOST_TRIES_IN_ALL)))
+    tries = iter(range(MOST_TRIES_IN_ALL))
+    return _integrate(exponent, x, low, high, context, tries) or _along_function(exponent, x, low, high, context)
+
+
+def _along_function(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context) -> Mass | None:
+    """Where all depends on x through one function, but for a factor that is its slope, as in g(arctan x)/(1 + x²)."""
+    functions = sorted((f for f in exponent.atoms(*SMOOTH) if f.free_symbols == {x}), key=sp.default_sort_key)
+    for function in functions[:2]:
+        rest, factor = exponent.xreplace({function: new}).as_independent(x, as_Add=True)
+        slope = function.diff(x)
+        if factor.free_symbols - {x} or not (sign := context.sign(slope)):
+            continue
+        if (ratio := sp.cancel(sp.exp(sp.expand_mul(factor)) / (sign * slope))).has(x) or (low + high).free_symbols:
+            continue
+        first, last = (sp.limit(function, x, end, side) for end, side in ((low, "+"), (high, "-"))[::sign])
+        if first.is_comparable and last.is_comparable:
+            return integrate(rest + sp.log(ratio), new, first, last, context)
+    return None
 
 
 def _integrate(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context, tries: Iterator[int]) -> Mass | None:

@@ -44,6 +44,6 @@ class Balance:
         both = [component.at(np.concatenate([theta, theta + step]), 1) for component in self.components]
         (before, after), (slopes, _) = (np.split(np.stack(part, 1), 2) for part in zip(*both, strict=True))
         bends = np.nan_to_num(after - before - (slopes @ step[..., None])[..., 0], posinf=0, neginf=0)
-        levers, result = slopes[0][:, self.own], theta + step
+        levers, result = np.nan_to_num(slopes[0][:, self.own], posinf=0, neginf=0), theta + step
         result[:, self.own] -= bends @ np.linalg.pinv(levers - levers.mean(0), 1e-9).T
         return result

@@ -24,12 +24,12 @@ def with_plain_header(text: str, names: list[str]) -> str:
         count = len(re.findall(SAVED_NUMBER, first[0]))
         headings = [f"{names[0]}{place + 1}" for place in range(count)] if count > 1 else names
         return (first[1] or "").join(f'"{heading}"' for heading in headings) + "\n" + text
-    if not (header := re.match(r"(# .*\n)+", text)):
+    if not (header := re.match(r"(#.*\n)+", text)):
         return text
     end = len(text)
     while text.startswith("# ", start := text.rfind("\n", 0, end - 1) + 1) and start > header.end():
         end = start
-    return re.sub("(?m)^# ", "", header[0]) + text[header.end() : end]
+    return re.sub("(?m)^# ?", "", header[0]) + text[header.end() : end]
 
 
 def row_name_separator(path: Any, body: list[str]) -> str | None:
@@ -38,7 +38,7 @@ def row_name_separator(path: Any, body: list[str]) -> str | None:
         rows = list(islice(split_lines("\n".join(body), sign), len(body)))
         if not rows or any(len(row) != 2 or not row[1] for row in rows):
             continue
-        if all(line.startswith('"') for line in body):
+        if sign == "\t" or all(line.startswith('"') for line in body):
             return sign
         numbers = [int(name) for name, _ in rows if name.isdecimal() and len(name) < 10]
         is_rising = len(numbers) == len(rows) and all(first < second for first, second in pairwise(numbers))

@@ -39,6 +39,15 @@ class Found:
     held: Any = None  # Which parameters are on the edge of the parameter space, if any are.
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def ignores_a_slope(self) -> bool:
+        """Whether the likelihood still rises in a direction that was taken for redundant."""
+        if self.redundant is None or self.held is not None:
+            return False
+        end = self.state[0]
+        sizes = abs(end.data_side) + abs(end.model_side) + np.sqrt(abs(end.fisher.diagonal()))
+        return bool(np.any(abs(end.gradient @ self.redundant) > 1e-5 * sizes @ abs(self.redundant) + 1e-8))
+
 
 def most_for_newton(engine: Engine) -> int:
     return limits.NEWTON_PARAMETERS_WITH_RESTARTS if engine.family.hidden else limits.NEWTON_PARAMETERS
@@ -62,8 +71,15 @@ class Search:
         too_costly = self.problem.part.work > (limits.RESTART_CELLS if hidden else limits.INFORMATION_CELLS)
         if method == "newton" and (too_many or too_costly):
             return self._without_hessian(guess, limit)
-        start = self._start(guess)
-        guess = start.theta
+        found = self._from(self._start(guess), method, limit)
+        # A statistic can be all but constant at the start, and seem redundant there. Its moments then fail to match.
+        if found.settled and found.ignores_a_slope:
+            found = self._from(self._start(found.state.theta), method, limit)
+            found.settled &= not found.ignores_a_slope
+        return found
+
+    def _from(self, start: State, method: str, limit: int) -> Found:
+        hidden, guess = self.problem.hidden, start.theta
         basis, redundant = informative_basis(start)
         if redundant.size and self.problem.part is not self.whole and self._sample_misses(guess, redundant, start):
             self.problem.work_on(len(self.problem.rows))

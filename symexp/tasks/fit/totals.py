@@ -60,8 +60,10 @@ def _sign(cell: str, others: Sequence[str]) -> float:
     """What a cell adds to the suspicion of its row, as the chance below which the row is refused."""
     kinds, shapes = set(others), set(map(_shape, others))
     is_word = bool(re.search(r"[^\d\s.,+\-eE]", cell))
-    if cell in kinds or (cell and not is_word) or "" in kinds:
+    if cell in kinds or (cell and not is_word):
         return 0
+    if "" in kinds:  # A column of remarks.
+        return NAMED
     if shapes == {_shape(cell)}:
         return FITS_IN
     has_words = any(re.search("[aA]", shape) for shape in shapes)
