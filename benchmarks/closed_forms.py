@@ -1,8 +1,9 @@
 """From a model's text to its log-partition function, beside SymPy's `summation` or `integrate`, then `simplify`.
 
-The models are all those of the catalogue that have one scalar variable and a list of statistics. symexp gets the
-model's keys, and its time includes finding the parameter space and checking the result by brute force. SymPy gets the
-same formulas as text, and is told more: each constant's value, and the sign of each parameter that has only one.
+The models have one scalar variable and a list of statistics: all such in the catalogue, and some that are in no
+catalogue. symexp gets the model's keys, and its time includes finding the parameter space, checking the result by brute
+force, and checking a built-in's law against its statistics. SymPy gets the same statistics and base as text, and is
+told more: each constant's value, and the sign of each parameter that has only one.
 
 Each attempt runs in a process of its own, after a warm-up on models that are not measured. So imports cost nothing,
 and no cache holds anything of the model in hand. The times are CPU times, the least of two.
@@ -35,6 +36,32 @@ ENDS = {"binary": "0..1", "naturals": "0..oo", "integers": "-oo..oo", "real": "(
 WARM_UP = [
     {"observed": {"x": "(1, oo)"}, "statistics": ["x/3"], "base": "x + 2"},
     {"observed": {"x": "2..oo"}, "statistics": ["3*x"], "base": "1/(x - 2)!"},
+]
+OTHERS = [  # A domain, a base and the statistics.
+    ("positive", "x^2", "x^2"),
+    ("positive", "x^3", "x"),
+    ("positive", "1 + x", "x"),
+    ("positive", "1", "x^2"),
+    ("positive", "1/sqrt(x)", "x"),
+    ("positive", "x^(-3/2)", "1/x"),
+    ("positive", "1", "sqrt(x)"),
+    ("positive", "exp(-x)", "log(x)"),
+    ("(2, oo)", "1", "x"),
+    ("(3, oo)", "1/x", "log(x)"),
+    ("(0, 1)", "1", "log(x)"),
+    ("(0, 1)", "x", "log(1 - x)"),
+    ("(0, 5)", "1", "x"),
+    ("(-1, 1)", "1", "x"),
+    ("real", "1", "x^2"),
+    ("real", "1", "x^4"),
+    ("real", "exp(-x^2)", "x"),
+    ("real", "x^2", "x^2"),
+    ("1..oo", "1", "x"),
+    ("naturals", "x + 1", "x"),
+    ("naturals", "2^x/x!", "x"),
+    ("naturals", "1/(2*x)!", "x"),
+    ("1..6", "1", "x"),
+    ("0..4", "binomial(4, x)", "x"),
 ]
 SCRIPT = """import sympy as sp
 x, theta_1, theta_2 = sp.Symbol("x", {kind}), sp.Symbol("theta_1", real=True), sp.Symbol("theta_2", negative=True)
@@ -131,10 +158,12 @@ def measure() -> Iterator[Comparison]:
     for keys in WARM_UP:
         by_symexp(keys, {})
         by_sympy(keys, {"theta_1": -1})
-    models = [keys for keys in map(catalog.keys, catalog.names()) if is_scalar(keys)]
-    pairs = [(ours, theirs) for ours, theirs in map(both_times, models) if ours and theirs]
-    ours, theirs = map(geometric_mean, zip(*pairs, strict=True))
-    yield Comparison(f"Model text to A, on {len(pairs)} of {len(models)} models", ours, "SymPy", theirs, 1 / 5)
+    built_in = [keys for keys in map(catalog.keys, catalog.names()) if is_scalar(keys)]
+    others = [{"observed": {"x": domain}, "base": base, "statistics": rest} for domain, base, *rest in OTHERS]
+    for kind, models in (("built-in", built_in), ("other", others)):
+        pairs = [(ours, theirs) for ours, theirs in map(both_times, models) if ours and theirs]
+        ours, theirs = map(geometric_mean, zip(*pairs, strict=True))
+        yield Comparison(f"Model text to A, on {len(pairs)} of {len(models)} {kind} models", ours, "SymPy", theirs, 0.2)
 
     commands = ([SYMEXP, "derive", name, "--rows", "log_partition"] for name in FROM_A_SHELL)
     scripts = ([sys.executable, "-c", SCRIPT.format(kind=kind, total=total)] for kind, total in FROM_A_SHELL.values())

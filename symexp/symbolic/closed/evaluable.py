@@ -65,17 +65,26 @@ def _divided(total: Expr, exponent: Expr) -> Expr | None:
 
 def _with_limits(expr: Expr) -> Expr:
     """With a case for each place where it is 0/0 and has a limit."""
-    step, cases = sp.Dummy(positive=True), dict[Expr, Expr]()
-    for condition, place, moving in _suspects(expr):
-        if condition not in cases and expr.xreplace(place).has(sp.nan) and sp.count_ops(expr) <= LARGEST:
-            limit = _limit(expr.xreplace(place | {moving: place[moving] + step}), step)
-            cases |= {} if limit is None else {condition: _with_limits(limit)}
+    cases = dict[Expr, Expr]()
+    for sides, place, moving in _suspects(expr):
+        if expr.xreplace(place).has(sp.nan) and sp.count_ops(expr) <= LARGEST and sp.Eq(*sides) not in cases:
+            step = sp.Dummy(positive=sides[0] != moving or None)  # The root of its square is then itself.
+            limit = _limit(_replaced(expr, place | {moving: place[moving] + step}), step)
+            cases |= {} if limit is None else {sp.Eq(*sides): _with_limits(limit)}
     if not cases:
         return expr
     rates = {power.args[0].as_coeff_Mul()[1] for power in expr.atoms(sp.exp)}
     if len(rates) == 1 and (rate := rates.pop()).is_symbol:
-        cases[rate > 0] = _for_large(sp.together(expr), rate)
+        cases[sp.Gt(rate, 0, evaluate=False)] = _for_large(sp.together(expr), rate)
     return sp.Piecewise(*((value, where) for where, value in cases.items()), (expr, True))
+
+
+def _replaced(expr: Expr, values: dict[Expr, Expr]) -> Expr:
+    """Like xreplace, but a logarithm is left as it is, since SymPy is slow to find that it cannot simplify one."""
+    if expr in values or not expr.args:
+        return values.get(expr, expr)
+    parts = [_replaced(part, values) for part in expr.args]
+    return sp.log(*parts, evaluate=False) if isinstance(expr, sp.log) else expr.func(*parts)
 
 
 def _for_large(expr: Expr, rate: Expr) -> Expr:
@@ -90,23 +99,25 @@ def _for_large(expr: Expr, rate: Expr) -> Expr:
     fastest = max(map(growth, parts)) * rate
     if expr.is_Add:
         return sp.exp(fastest) * sp.Add(*(part * sp.exp(-fastest) for part in parts))
-    return fastest + sp.log(parts[0] * sp.exp(-fastest)) if isinstance(expr, sp.log) else expr.func(*parts)
+    if isinstance(expr, sp.log):
+        return fastest + sp.log(parts[0] * sp.exp(-fastest), evaluate=False)
+    return expr.func(*parts)
 
 
-def _suspects(expr: Expr) -> Iterator[tuple[Expr, dict[Expr, Expr], Expr]]:
-    """Where a denominator is 0: as a condition, as values for some symbols, and one of those to approach it along."""
-    below = {x.base for x in expr.atoms(sp.Pow) if x.exp.is_negative} | {x.args[0] for x in expr.atoms(sp.log)}
+def _suspects(expr: Expr) -> Iterator[tuple[tuple[Expr, Expr], dict[Expr, Expr], Expr]]:
+    """Where a denominator is 0: as an equation's sides, as values for some symbols, and one of those to approach it along."""
+    below = {x.base for x in expr.atoms(sp.Pow) if x.exp.is_negative}
     for base in sorted({factor for x in below for factor in sp.Mul.make_args(x)}, key=sp.default_sort_key):
         terms = sp.Add.make_args(base)
         if not base.free_symbols <= expr.free_symbols:  # SymPy would lift a case out of the sum that binds its index.
             continue
         if all(term.is_Pow and term.exp == 2 and term.base.is_symbol for term in terms):
-            yield sp.Eq(base, 0), {term.base: sp.S.Zero for term in terms}, terms[0].base
+            yield (base, sp.S.Zero), {term.base: sp.S.Zero for term in terms}, terms[0].base
         if len(terms) == 2 and terms[0].is_Number and isinstance(rest := -terms[1] / terms[0], sp.exp):
             base = rest.args[0]
         for slope, symbol in (term.as_coeff_Mul() for term in sp.Add.make_args(base)):
             if symbol.is_symbol and not (root := symbol - base / slope).expand(deep=False).has(symbol):
-                yield sp.Eq(symbol, root := root.expand(deep=False)), {symbol: root}, symbol
+                yield (symbol, root := root.expand(deep=False)), {symbol: root}, symbol
                 break
 
 

@@ -61,7 +61,7 @@ def _integrate(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context,
         squares = {change.square[0]: change.square[1].xreplace({new: u}) ** 2} if change.square else {}
         exponent = exponent.xreplace({x: old, **squares})
         if old != u:
-            slope = old.diff(u)
+            slope = _slope(old, u)
             exponent += log_of(context.sign(slope) * slope, context)
         terms = features(exponent, u, context)
         outside = terms.pop(sp.S.One, sp.S.Zero)
@@ -79,6 +79,13 @@ def _integrate(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context,
             steps = (*_changes(list(terms), u, low, high, context), *_roots(list(terms), u, low, high, context))
             queue += [(inside + outside, u, step, depth + 1) for step in steps]
     return None
+
+
+def _slope(expr: Expr, u: Expr) -> Expr:
+    """Most changes are a line or a power, for which SymPy's `diff` takes many times as long."""
+    scale, moving = expr.as_independent(u, as_Add=True)[1].as_independent(u, as_Add=False)
+    base, power = moving.as_base_exp()
+    return scale * power * u ** (power - 1) if base == u and not power.has(u) else expr.diff(u)
 
 
 def _canonical(feature: Expr, coefficient: Expr, u: Expr) -> tuple[Hashable, Expr]:
@@ -150,13 +157,14 @@ def _changes(found: list[Expr], u: Expr, low: Expr, high: Expr, context: Context
         )
     for rate in slopes(sp.sin, sp.cos)[:1]:
         yield ordered(new / rate, context.sign(rate) > 0, low * rate, high * rate)
-    if sp.cos(u) in parts or sp.sin(u) in parts:
+    if any(isinstance(part, sp.cos | sp.sin) and part.args[0] == u for part in parts):
         first, last = (context.number(end / sp.pi) for end in (low, high))
         if first >= 0 and last <= 1:
             yield Change(sp.acos(new), sp.cos(high), sp.cos(low))
         elif first >= -0.5 and last <= 0.5:
             yield Change(sp.asin(new), sp.sin(low), sp.sin(high))
-    if sp.sqrt(u**2 + 1) in parts and any(isinstance(x, sp.log) and x.has(sp.sqrt(u**2 + 1)) for x in parts):
+    roots = (root for x in parts if isinstance(x, sp.log) for root in x.atoms(sp.Pow) if root.exp == sp.S.Half)
+    if any(root.base == u**2 + 1 for root in roots):
         ends = (sp.S.Zero if end is -oo else end + sp.sqrt(end**2 + 1) for end in (low, high))
         yield Change((new - 1 / new) / 2, next(ends), next(ends), (u**2 + 1, (new + 1 / new) / 2))
     if low is -oo:

@@ -52,7 +52,7 @@ def kernel(*features: Expr) -> Callable[[Kernel], Kernel]:
 def exponential(span: Span, a: Expr) -> Mass | None:
     low, high = span.ends
     if span.bounded:
-        return Mass(span.log(high - low) if a == 0 else log((exp(a * high) - exp(a * low)) / a))
+        return Mass(span.log(high - low) if a == 0 else log((exp(a * high) - exp(a * low)) / a, evaluate=a.is_number))
     if low is -oo:
         return converging(a * high - span.log(a), a) if high is not oo else converging(oo, a, -a)
     return converging(a * low - span.log(-a), -a)

@@ -111,10 +111,10 @@ def _may_start_at_a_pole(slope: Expr, intercept: Expr, low: Expr, context: Conte
 
 def _geometric(rate: Expr, low: Expr, high: Expr) -> Mass:
     if high is oo:
-        return converging(rate * low - log(1 - exp(rate)), -rate)
+        return converging(rate * low - log(1 - exp(rate), evaluate=rate.is_number), -rate)
     if rate == 0 or high - low == 1:
         return Mass(log(high - low + 1) if rate == 0 else rate * low + log(1 + exp(rate)))
-    return Mass(rate * low + log((1 - exp(rate * (high - low + 1))) / (1 - exp(rate))))
+    return Mass(rate * low + log((1 - exp(rate * (high - low + 1))) / (1 - exp(rate)), evaluate=rate.is_number))
 
 
 def _zeta(power: Expr, rate: Expr, low: Expr, shift: Expr) -> Mass:
