@@ -207,7 +207,10 @@ class _Planner:
             offsets = np.zeros(len(hosts), int)  # Added to the number of each term's feature.
             if isinstance(leaf, FiniteLeaf):
                 tables, places = self._tabulated(batch.feature, own + core, batch)
-                options = [[(j, table) for j, table in enumerate(by_value) if table.any()] for by_value in tables]
+                used = tables.reshape(*tables.shape[:2], -1).any(2)
+                options = [
+                    [(j, x[j]) for j in np.flatnonzero(own).tolist()] for x, own in zip(tables, used, strict=True)
+                ]
             else:
                 feature, rest = 0, batch.feature
                 if isinstance(leaf, QuadraticLeaf):

@@ -21,6 +21,7 @@ from symexp.inference.terms import NEVER
 from symexp.language.domains import is_finite
 from symexp.numeric.algebra import Algebra, Scope
 from symexp.numeric.tensor import Tensor
+from symexp.render.progress import progress
 from symexp.symbolic.closed.values import margin, named_parameters
 from symexp.symbolic.precise import precise_value, settled_value
 from symexp.tasks.partition import log_partition_at
@@ -50,11 +51,13 @@ def log_probability(engine: Engine, point: Point, rows: Rows) -> Any:
     if np.any((theta != 0) & (abs(theta) < TINY)) and (value := _precisely(engine, point, rows[:1])) is not None:
         errors += np.nan_to_num(abs(value - result[0]) / max(1, abs(value)))
     errors[clamped < NEVER / 10] = 0
-    if len(doubtful := np.flatnonzero(errors > NOTICEABLE)) <= limits.PRECISE_ROWS:
-        for row in doubtful:
+    doubtful = np.flatnonzero(errors > NOTICEABLE)
+    with progress() as show:
+        for row in doubtful if len(doubtful) <= limits.PRECISE_ROWS else ():
             if (value := _precisely(engine, point, rows[row : row + 1])) is None:
                 break
             result[row], errors[row] = value, 0
+            show(f"Row {row + 1:,} of {len(rows):,}, in high precision")
     if not np.isfinite(free[errors > INTOLERABLE]).all():
         raise OutOfReach("The sum or integral could not be computed accurately at these parameters.")
     if (errors > INTOLERABLE).any():

@@ -105,7 +105,7 @@ def _for_large(expr: Expr, rate: Expr) -> Expr:
 
 
 def _suspects(expr: Expr) -> Iterator[tuple[tuple[Expr, Expr], dict[Expr, Expr], Expr]]:
-    """Where a denominator is 0: as an equation's sides, as values for some symbols, and one of those to approach it along."""
+    """Where a denominator is 0: as an equation's sides, as values of symbols, and one of those to approach along."""
     below = {x.base for x in expr.atoms(sp.Pow) if x.exp.is_negative}
     for base in sorted({factor for x in below for factor in sp.Mul.make_args(x)}, key=sp.default_sort_key):
         terms = sp.Add.make_args(base)

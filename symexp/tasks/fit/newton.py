@@ -1,6 +1,7 @@
 """Newton's method with a trust region, measured by the Fisher information so that scale makes no difference."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,9 +23,14 @@ def ignore(state: State) -> None:
 
 
 def _whitening(matrices: Any) -> tuple[Any, Any]:
-    """Axes in which each matrix is the identity, and its least eigenvalue once units are divided out."""
+    """Axes in which each matrix is the identity, and about its least eigenvalue once units are divided out."""
     scale = 1 / np.sqrt(np.maximum(matrices.diagonal(0, 1, 2), 1e-150))[..., None]
-    strengths, vectors = np.linalg.eigh(np.clip(matrices * scale * scale.swapaxes(1, 2), -1, 1))
+    correlations = np.clip(matrices * scale * scale.swapaxes(1, 2), -1, 1)
+    with suppress(np.linalg.LinAlgError):  # This is far quicker, and serves unless they are nearly singular.
+        axes = np.linalg.inv(np.linalg.cholesky(correlations)).swapaxes(1, 2)
+        if np.all((least := 1 / np.einsum("bij,bij->b", axes, axes)) > BLURRED):
+            return scale * axes, least
+    strengths, vectors = np.linalg.eigh(correlations)
     return scale * vectors / np.sqrt(np.maximum(strengths, 1e-15))[:, None], strengths[:, 0]
 
 

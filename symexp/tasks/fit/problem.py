@@ -36,7 +36,9 @@ class Problem:
         self.can_collapse = any(is_continuous(variable.domain) for variable in engine.family.observed)
         self.whole = self._likelihood_of(rows)
         is_cheap = not self.hidden and self.whole.work < CHEAP
-        self.work_on(len(rows) if is_cheap else SAMPLE * max(1, self.size // 20))
+        self.work_on(
+            len(rows) if is_cheap else max(SAMPLE * max(1, self.size // 20), 0 if self.hidden else len(rows) // 20)
+        )
 
     def _likelihood_of(self, rows: Rows) -> Whole:
         return in_usual(self.engine, self.natural, rows) if self.natural else Likelihood(self.engine, rows)

@@ -14,7 +14,7 @@ from symexp.language.domains import is_continuous, is_finite, sizes_of
 from symexp.tasks.fit import methods
 from symexp.tasks.fit.diagnosis import exploded, running_off, spreads
 from symexp.tasks.fit.edges import along_edges
-from symexp.tasks.fit.em import Point, race
+from symexp.tasks.fit.em import race
 from symexp.tasks.fit.m_step import MStep
 from symexp.tasks.fit.newton import SETTLED, Frame, Record, climb, coast, informative_basis
 from symexp.tasks.fit.objective import State, Whole
@@ -25,6 +25,7 @@ from symexp.tasks.fit.usual import NaturalMap
 
 METHODS = {"newton": 300, "em": 10_000, "gradient": 20_000}  # With the most iterations that each is given.
 NO_ERRORS = "The model is too large for its information matrix, so no standard errors are computed"
+WORTH_A_FORMULA = 150  # Parameters.
 CLOSE = 1e-14  # On many rows, a step that promises less than this is not worth another pass.
 
 
@@ -70,7 +71,8 @@ class Search:
         too_many = self.size > most_for_newton(self.engine)
         too_costly = self.problem.part.work > (limits.RESTART_CELLS if hidden else limits.INFORMATION_CELLS)
         if method == "newton" and (too_many or too_costly):
-            return self._without_hessian(guess, limit)
+            solved = self._by_formula(guess)
+            return self._without_hessian(guess if solved is None else solved, limit)
         found = self._from(self._start(guess), method, limit)
         # A statistic can be all but constant at the start, and seem redundant there. Its moments then fail to match.
         if found.settled and found.ignores_a_slope:
@@ -88,6 +90,10 @@ class Search:
             raise SymexpError("No statistic varies, so there is nothing to fit.")
         if hidden and self.engine.family.is_finite:  # Units that saturate would leave only rounding errors to steer by.
             self.whole.floor = self.problem.part.floor = 1e-12 * start.fisher[0].diagonal()
+        if method == "newton" and (solved := self._by_formula(guess)) is not None:
+            state, (settled,) = climb(self.whole, solved, basis, 1.0, limit, self.record, exact=CLOSE)
+            if settled:
+                return Found(self.whole, state, True, start, basis, redundant)
         first, near = Restarts(self.problem, guess, basis).best() if hidden or self.natural else (guess, None)
         if method == "newton":
             state, settled = self._newton(first, near, start, basis, limit)
@@ -110,7 +116,7 @@ class Search:
         by_em_alone = self.size > limits.NEWTON_PARAMETERS or self.whole.work > limits.INFORMATION_CELLS
         if (winner := race(self.problem, step, limit if by_em_alone else None)) is None:
             return None  # The other search knows how to tell of a collapse.
-        first, last = (self._coordinates(step, point) for point in (winner.start, winner.end))
+        first, last = (self._coordinates(step, point.matched) for point in (winner.start, winner.end))
         if by_em_alone:
             self.record(state := self.whole(last, 1))
             is_level = (abs(state.gradient) <= 1e-3 * (1 + abs(state.model_side))).all()
@@ -122,8 +128,15 @@ class Search:
         state, settled = climb(self.whole, last, basis, 1.0, limit, self.record, exact=SETTLED)
         return Found(self.whole, state, bool(settled[0]), start, basis, redundant)
 
-    def _coordinates(self, step: MStep, point: Point) -> Any:
-        return self.natural.chart.coordinates(step.usual(point.matched)) if self.natural else point.theta
+    def _by_formula(self, guess: Any) -> Any:
+        """The estimate itself, if it has a formula, which for many parameters is quicker to derive than a search."""
+        if self.problem.hidden or self.size <= WORTH_A_FORMULA or (step := MStep.of(self.engine)) is None:
+            return None
+        moments = self.whole.moments(guess)
+        return self._coordinates(step, moments) if np.isfinite(step(moments)[0]).all() else None
+
+    def _coordinates(self, step: MStep, moments: Any) -> Any:
+        return self.natural.chart.coordinates(step.usual(moments)) if self.natural else step(moments)[0]
 
     def _first_guess(self, likelihood: Whole, rows: Rows) -> Any:
         if self.natural:

@@ -16,6 +16,7 @@ import numpy as np
 from symexp import limits
 from symexp.errors import SymexpError, did_you_mean
 from symexp.files import read_text
+from symexp.render.progress import progress
 from symexp.tasks.fit.layouts import SEPARATORS, row_name_separator, split_lines, with_plain_header
 from symexp.tasks.fit.numerals import POINT, DecimalMark, Unreadable, decimal_mark, read_numbers
 from symexp.tasks.fit.totals import summary_row
@@ -166,16 +167,19 @@ def _from_file(path: Any, names: Collection[str]) -> Table:
 
     rows, numbers = numbered_rows(), array("q")
     parts: dict[int, list[Any]] = {place: [] for entries in found.values() for place in entries.values()}
-    while numbered := list(islice(rows, 2_000)):
-        lines, chunk = zip(*numbered, strict=True)
-        if not numbers:
-            mark = decimal_mark(
-                (row[place] for row in chunk[:200] for place in parts), separator if headings[1:] or parted_by else ","
-            )
-        numbers.extend(lines)
-        for place, cells in enumerate(zip(*chunk, strict=True)):
-            if place in parts:
-                parts[place].append(_compact(cells, mark))
+    with progress() as show:
+        while numbered := list(islice(rows, 2_000)):
+            lines, chunk = zip(*numbered, strict=True)
+            if not numbers:
+                mark = decimal_mark(
+                    (row[place] for row in chunk[:200] for place in parts),
+                    separator if headings[1:] or parted_by else ",",
+                )
+            numbers.extend(lines)
+            for place, cells in enumerate(zip(*chunk, strict=True)):
+                if place in parts:
+                    parts[place].append(_compact(cells, mark))
+            show(f"Read {len(numbers):,} rows")
     if not numbers:
         raise SymexpError(f"{path} has a header, but no rows of data.")
     columns = {
