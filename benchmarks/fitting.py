@@ -1,20 +1,25 @@
 """One generic fitter against each field's special tool, and how its cost grows.
 
-The data are drawn from seeded models (fitting_problems.py). In Python, each side gets arrays in memory, and is timed
-to its estimate, with standard errors from symexp and statsmodels: the best of three runs, so imports and symexp's
-analysis of the model, which it keeps, are left out. symexp has its default of 12 starts where something is hidden, and
-each peer has its default of one, with its tolerance tightened until it arrives. A row is refused unless symexp
-reaches the peer's log-likelihood. On the command line, a whole process reads a CSV file, beside a script that uses
+The data are drawn from seeded models, or are statsmodels' own (fitting_problems.py). In Python, each side gets arrays
+in memory, and is timed by CPU time to its estimate, with standard errors from symexp and statsmodels. A plain row is
+the best of three runs, so imports and symexp's analysis of the model, which it keeps, are left out. A row for a first
+call loads the model afresh, with SymPy's cache emptied, and leaves out only imports. symexp has its default of 12
+starts where something is hidden, and each peer has its default of one unless the row says otherwise, with its tolerance
+tightened until it arrives. A row is refused unless symexp reaches the peer's log-likelihood, or among 30 overlapping
+components comes within 10 of it. On the command line, a whole process reads a CSV file, beside a script that uses
 pandas and statsmodels, and nothing is left out.
 """
 
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
+from sympy.core.cache import clear_cache
 
+import symexp
 from benchmarks import fitting_problems as problems
 from benchmarks.fitting_problems import Problem
 from benchmarks.timing import SYMEXP, Comparison, process, seconds
@@ -33,15 +38,31 @@ assert symexp.load("logistic-regression").fit({"x": x, "y": x[:, 0] > random.log
 
 
 def _ours(problem: Problem) -> float:
-    return seconds(lambda: problem.model.fit(problem.data))
+    return seconds(lambda: problem.model.fit(problem.data), clock=time.process_time)
 
 
-def _beside_peer(problem: Problem) -> Comparison:
+def _first_call(model: symexp.Model, data: problems.Data) -> float:
+    def afresh() -> None:
+        clear_cache()
+        symexp.Model(**model._keys).fit(data)
+
+    return seconds(afresh, 2, time.process_time)
+
+
+def _beside_peer(problem: Problem, first_call: bool = False) -> Iterator[Comparison]:
     fit, theirs = problem.model.fit(problem.data), problem.peer_fit(problem.data)
-    if not fit.converged or fit.log_likelihood < theirs - 1e-6 * abs(theirs):
+    if not fit.converged or fit.log_likelihood < theirs - 1e-6 * abs(theirs) - problem.slack:
         raise AssertionError(f"{problem.name}: symexp reached {fit.log_likelihood}, and {problem.peer} {theirs}.")
-    peer = seconds(lambda: problem.peer_fit(problem.data))
-    return Comparison(problem.name, _ours(problem), problem.peer, peer, problem.at_most)
+    peer = seconds(lambda: problem.peer_fit(problem.data), clock=time.process_time)
+    yield Comparison(problem.name, _ours(problem), problem.peer, peer, problem.at_most)
+    if first_call:
+        ours = _first_call(problem.model, problem.data)
+        yield Comparison("The same, as a first call", ours, problem.peer, peer, problem.at_most)
+
+
+def _categories(count: int) -> Comparison:
+    ours, least = (_first_call(*problems.categories(size)) for size in (count, 100))
+    return Comparison(f"A categorical of {count:,} values, as a first call", ours, "of 100", least, 1.3 * count / 100)
 
 
 def _growth(large: Problem, small: Problem) -> Comparison:
@@ -57,19 +78,34 @@ def _saved(rows: int, folder: str) -> Path:
 
 
 def measure() -> Iterator[Comparison]:
-    yield _beside_peer(problems.logistic(100_000))
-    yield _beside_peer(problems.logistic(3_000))
-    yield _beside_peer(problems.poisson(100_000))
-    yield _beside_peer(problems.softmax(50_000))
-    yield _beside_peer(problems.gaussian_mixture(25_000))
-    yield _beside_peer(problems.full_mixture(3_000, 3, 3, seed=21))
-    yield _beside_peer(problems.full_mixture(30_000, 5, 3, seed=22))
-    yield _beside_peer(problems.full_mixture(80_000, 4, 6, seed=23))
-    yield _beside_peer(problems.hidden_markov(300, 12, 2, 4, seed=24))
-    yield _beside_peer(problems.hidden_markov(120, 60, 3, 6, seed=25))
-    yield _beside_peer(problems.hidden_markov(1, 2_000, 2, 4, seed=26))
-    yield _beside_peer(problems.latent_classes(12_000))
-    yield _beside_peer(problems.chains(2_000, 10))
+    for problem in (
+        problems.logistic(100_000),
+        problems.logistic(3_000),
+        problems.poisson(100_000),
+        problems.softmax(50_000),
+        problems.gaussian_mixture(25_000),
+        problems.full_mixture(3_000, 3, 3, seed=21),
+        problems.full_mixture(30_000, 5, 3, seed=22),
+        problems.full_mixture(80_000, 4, 6, seed=23),
+        problems.hidden_markov(300, 12, 2, 4, seed=24),
+        problems.hidden_markov(120, 60, 3, 6, seed=25),
+        problems.hidden_markov(1, 2_000, 2, 4, seed=26),
+        problems.latent_classes(12_000),
+        problems.chains(2_000, 10),
+    ):
+        yield from _beside_peer(problem)
+    for problem in (
+        problems.party_identification(),
+        problems.doctor_visits(),
+        problems.full_mixture(1_500, 4, 2, seed=31),
+        problems.full_mixture(20_000, 3, 4, seed=32),
+        problems.hidden_markov(1, 3_000, 2, 3, seed=33),
+        problems.hidden_markov(1, 4_000, 3, 5, seed=34),
+        problems.many_clusters(7, seed=35),
+        problems.many_clusters(3, seed=36),
+    ):
+        yield from _beside_peer(problem, first_call=True)
+    yield from map(_categories, (200, 300, 900, 3_000))
     yield _growth(problems.logistic(500_000), problems.logistic(50_000))
     yield _growth(problems.logistic(20_000, 100), problems.logistic(20_000, 10))
     yield _growth(problems.chains(20, 1_000), problems.chains(20, 100))

@@ -25,6 +25,7 @@ class Problem:
     peer: str
     peer_fit: Callable[[Data], float]  # Gives the log-likelihood that it reached.
     at_most: float
+    slack: float = 0.0  # In log-likelihood, by which the peer may end higher where there are many maxima.
 
 
 def _choices(scores: Any, random: np.random.Generator) -> Any:
@@ -51,12 +52,49 @@ def logistic(rows: int, columns: int = 20) -> Problem:
     return Problem(name, model, logistic_data(rows, columns), "statsmodels", _by_statsmodels(sm.Logit), 1)
 
 
-def poisson(rows: int) -> Problem:
-    random = np.random.default_rng(2)
-    x = random.normal(size=(rows, 10))
-    data = {"x": x, "y": random.poisson(np.exp(1 + x @ random.normal(0, 0.2, 10)))}
-    model, name = symexp.load("poisson-regression", {"D": 10}), f"Poisson regression, {rows:,} by 10"
-    return Problem(name, model, data, "statsmodels", _by_statsmodels(sm.Poisson), 1)
+def poisson(rows: int, columns: int = 10, seed: int = 2) -> Problem:
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, columns))
+    data = {"x": x, "y": random.poisson(np.exp(1 + x @ random.normal(0, 0.2, columns)))}
+    model, name = symexp.load("poisson-regression", {"D": columns}), f"Poisson regression, {rows:,} by {columns}"
+    return Problem(name, model, data, "statsmodels", _by_statsmodels(sm.Poisson), 0.5)
+
+
+def doctor_visits() -> Problem:
+    """The RAND Health Insurance Experiment, as statsmodels ships it."""
+    study = sm.datasets.randhie.load()
+    data = {"x": study.exog.to_numpy(float), "y": study.endog.to_numpy(float)}
+    model, name = symexp.load("poisson-regression", {"D": 9}), "Poisson regression, RAND's 20,190 by 9"
+    return Problem(name, model, data, "statsmodels", _by_statsmodels(sm.Poisson), 0.5)
+
+
+def party_identification() -> Problem:
+    """The American National Election Study of 1996, as statsmodels ships it."""
+    study = sm.datasets.anes96.load()
+    data = {"x": study.exog.to_numpy(float), "y": study.endog.to_numpy(float) + 1}
+    model, name = symexp.load("softmax-regression", {"K": 7, "D": 5}), "Softmax regression, ANES's 944 by 5, 7 classes"
+    return Problem(name, model, data, "statsmodels", _by_statsmodels(sm.MNLogit), 0.5)
+
+
+def categories(count: int) -> tuple[symexp.Model, Data]:
+    random = np.random.default_rng(count)
+    values = 1 + random.choice(count, 30 * count, p=random.dirichlet([4] * count))
+    return symexp.load("categorical", {"K": count}), {"x": values}
+
+
+def many_clusters(gap: float, seed: int) -> Problem:
+    """The peer has as many starts, and stops each at a gain of 0.05 in the total, short of its maximum."""
+
+    def peer(data: Data) -> float:
+        mixture = GaussianMixture(30, covariance_type="diag", n_init=12, tol=1e-5, max_iter=5000, random_state=0)
+        return 5000 * mixture.fit(data["x"][:, None]).lower_bound_
+
+    random = np.random.default_rng(seed)
+    centres, widths = np.cumsum(gap * random.uniform(0.6, 1.4, 30)), random.uniform(0.6, 1.3, 30)
+    chosen = random.choice(30, 5000, p=random.dirichlet([6] * 30))
+    model, name = symexp.load("gaussian-mixture", {"K": 30}), f"30 Gaussians {gap:g} deviations apart, 5,000 rows"
+    data = {"x": random.normal(centres[chosen], widths[chosen])}
+    return Problem(name, model, data, "scikit-learn, 12 starts", peer, 0.5, slack=10)
 
 
 def softmax(rows: int) -> Problem:

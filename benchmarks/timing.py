@@ -43,13 +43,13 @@ class Cost:
     megabytes: float
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The least wall time of some runs: noise only ever adds."""
+def seconds(work: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
+    """The least time of some runs: noise only ever adds."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

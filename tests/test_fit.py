@@ -269,6 +269,24 @@ def test_the_m_step_gives_back_the_parameters_that_made_the_moments(name):
             np.testing.assert_allclose(found + 0 * expected, expected, atol=1e-8)
 
 
+def test_one_long_sequence():
+    model = symexp.load("gaussian-hidden-markov-model", {"K": 2, "S": 1500})
+    truth = {"pi": [0.5, 0.5], "P": [[0.9, 0.1], [0.1, 0.9]], "mu": [0, 3], "sigma2": [1, 1]}
+    fit = model.fit(model.sample(truth, 1))
+    assert fit.converged
+    assert np.sort(fit.parameters["mu"]) == pytest.approx(truth["mu"], abs=0.15)
+    assert np.all(abs(fit.parameters["P"] - truth["P"]) < 4 * fit.standard_errors["P"])
+
+
+def test_many_categories_need_no_search():
+    x = np.random.default_rng(0).integers(1, 161, 400)
+    fit = symexp.load("categorical", {"K": 160}).fit({"x": x})
+    counts = np.bincount(x, minlength=161)[1:]
+    assert len(fit.history) == 1
+    assert fit.parameters["pi"] == pytest.approx(counts / 400)
+    assert fit.standard_errors["pi"][counts > 0] == pytest.approx(np.sqrt(counts * (400 - counts) / 400**3)[counts > 0])
+
+
 def test_counts_far_apart():
     fit = symexp.load("poisson-mixture").fit({"x": [4, 6, 990, 1010]})
     assert np.sort(np.exp(fit.parameters["b"])) == pytest.approx([5, 1000])

@@ -23,7 +23,7 @@ from symexp.language.domains import element_of, is_finite
 from symexp.numeric.tensor import Tensor
 from symexp.symbolic.closed.context import Expr
 
-SHORTEST_CHAIN = 4  # Links. Fewer are as quick one by one.
+SHORTEST_CHAIN = 12  # Links. Fewer are quicker one by one.
 
 
 class Entry(NamedTuple):

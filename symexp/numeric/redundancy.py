@@ -1,9 +1,11 @@
 """Statistics that say nothing new: a combination of them is the same at every outcome."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from symexp import limits
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.instance import Instance, Sizes
 
@@ -21,7 +23,14 @@ def varied_statistics(sizes: Sizes) -> Any:
     for variable in family.variables:
         batch = (1 if variable.role == "conditioned" else outcomes, inputs)
         scope[variable.name] = sizes.draw(variable.binder, batch, random)
-    statistics = np.broadcast_to(sizes.layout.statistics(evaluator, scope).data, (outcomes, inputs, sizes.dimension))
+    # A long chain's statistics are sums over its entries, too many to hold for all the outcomes at once.
+    entries = max(math.prod(value.shape) for value in scope.values())
+    step, parts = max(1, limits.ARRAY_CELLS // (entries * inputs * sizes.dimension)), []
+    for start in range(0, outcomes, step):
+        some = {name: x.like(x.data[start : start + step]) if len(x.data) > 1 else x for name, x in scope.items()}
+        values = sizes.layout.statistics(Evaluator(Instance(sizes)), some).data
+        parts.append(np.broadcast_to(values, (min(step, outcomes - start), inputs, sizes.dimension)))
+    statistics = np.concatenate(parts)
     possible = ((evaluator.base(scope).logarithm().data > -np.inf) & np.isfinite(statistics).all(-1))[..., None]
     means = np.where(possible, statistics, 0).sum(0) / possible.sum(0)
     return np.where(possible, statistics - means, 0).reshape(-1, sizes.dimension)

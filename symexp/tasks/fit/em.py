@@ -14,7 +14,7 @@ from symexp.tasks.fit.objective import State
 from symexp.tasks.fit.problem import FINALISTS, SAMPLE, SLIGHT, Problem
 
 COLLAPSED = 1e10  # How many times θ grows as a spread shrinks to 0.00001 of what it was.
-ROWS_A_PARAMETER = 8
+ROWS_A_PARAMETER, ROWS_A_COMPONENT = 8, 60
 CYCLES = 20  # After these, Newton's method is the quicker.
 
 
@@ -95,8 +95,9 @@ def race(problem: Problem, step: MStep, limit: int | None) -> Winner | None:
     """
     engine, size = problem.engine, problem.size
     sites = sum(math.prod(engine.sizes.domains.shape(variable.domain)) for variable in engine.family.hidden)
-    some = problem.sample(math.ceil(max(SAMPLE, ROWS_A_PARAMETER * size) / max(1, sites / 10)))
-    em, few = EM(engine, step, some, problem.tick), some[:: math.ceil(len(some) / max(SAMPLE, 1.5 * size))]
+    fewest = max(SAMPLE, ROWS_A_COMPONENT * problem.labeller.most_values)
+    some = problem.sample(math.ceil(max(fewest, ROWS_A_PARAMETER * size) / max(1, sites / 10)))
+    em, few = EM(engine, step, some, problem.tick), some[:: math.ceil(len(some) / max(fewest, 1.5 * size))]
     starts = em.started(Labeller(engine, few, problem.random).fresh(problem.restarts))
     finalists = em.climbed(em.climbed(starts, 2, 1e-4)[0].best(FINALISTS), 15, SLIGHT / len(some) / sites)[0]
     if some is not problem.rows and np.isfinite(finalists.value).any():
