@@ -101,8 +101,8 @@ def measure() -> Iterator[Comparison]:
         problems.full_mixture(20_000, 3, 4, seed=32),
         problems.hidden_markov(1, 3_000, 2, 3, seed=33),
         problems.hidden_markov(1, 4_000, 3, 5, seed=34),
-        problems.many_clusters(7, seed=35),
-        problems.many_clusters(3, seed=36),
+        problems.many_clusters(6, seed=45),
+        problems.many_clusters(3, seed=46),
     ):
         yield from _beside_peer(problem, first_call=True)
     yield from map(_categories, (200, 300, 900, 3_000))

@@ -27,6 +27,11 @@ def test_a_mean_that_dwarfs_the_spread(name, parameters):
     assert stats.kstest(model.sample(parameters, 2000)["x"] - FAR, "norm").pvalue > 0.01
 
 
+def test_numbers_with_more_digits_than_they_print():
+    found = symexp.load("normal").log_probability({"mu": -5.972e24, "sigma": 2.0**40}, {"x": [-5.972e24 + 2.0**41]})
+    assert found == pytest.approx([stats.norm.logpdf(2) - 40 * np.log(2)], 1e-10)
+
+
 def test_a_hidden_chain_far_from_0():
     model, near = symexp.load("gaussian-hidden-markov-model", {"S": 30}), MIXTURE | {"P": [[0.9, 0.1], [0.2, 0.8]]}
     far = near | {"mu": near["mu"] + FAR}
@@ -79,6 +84,10 @@ def test_a_heavy_tail_is_inside_the_parameter_space(power):
 @pytest.mark.parametrize(
     ("keys", "data"),
     [
+        (
+            {"observed": {"r": "(0, 1)", "f": "(0, 2*pi)"}, "base": "r", "statistics": ["r*cos(f)", "r*sin(f)"]},
+            {"r": [0.2, 0.5, 0.9], "f": [1, 2, 4]},
+        ),
         (SPHERE, {"t": [1, 1.2, 0.5], "f": [0, 1, 0.3]}),
         ({"observed": {"x": "0..500"}, "statistics": ["exp(x)"]}, {"x": [1, 3, 4]}),
         ({"observed": {"x": "(0, 1)"}, "statistics": ["x"]}, {"x": [1e-9, 3e-9]}),

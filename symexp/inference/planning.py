@@ -1,8 +1,10 @@
 """From the unrolled exponent to a plan: which variables are leaves, the cliques of the rest, and the groups on each."""
 
+import gc
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -58,6 +60,19 @@ class Plan:
         return tuple(len(self.values[site]) for site in sites)
 
 
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """A long chain makes many small objects and no garbage, which Python would spend most of the time looking for."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_no_collections()
 def plan(exponent: Exponent, by_formula: bool = True) -> Plan:
     """Raises Entangled if the model has no such plan, and OutOfReach if its plan is too large."""
     refusal = None

@@ -5,6 +5,7 @@ computed again from the closed forms, to as many digits as it takes. What is lef
 """
 
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -107,10 +108,15 @@ def _precisely(engine: Engine, point: Point, row: Rows) -> float | None:
         return None
     if margin(free, sizes, {**values, **natural}) <= 0:
         return None
-    if point.has_usual:
-        natural = _natural(engine, {**values, **point.usual_given()}, natural)
+    values |= _exact({name: values[name] for name in row.columns})
+    natural = _natural(engine, values | _exact(point.usual_given()), natural) if point.has_usual else _exact(natural)
     value = settled_value(clamped.expr - free.expr, {**values, **natural})
     return None if value is None else float(value)
+
+
+def _exact(values: Scope) -> dict[str, Tensor]:
+    """As the very numbers that the floats are. Their shortest decimals may be a good part of a deviation away."""
+    return {name: x.like(np.array(np.frompyfunc(Fraction, 1, 1)(x.data), object)) for name, x in values.items()}
 
 
 def _natural(engine: Engine, usual: Scope, rounded: Scope) -> dict[str, Tensor]:

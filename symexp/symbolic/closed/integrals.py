@@ -38,7 +38,7 @@ def integrate(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context) 
 def _along_function(exponent: Expr, x: Expr, low: Expr, high: Expr, context: Context) -> Mass | None:
     """Where all depends on x through one function, but for a factor that is its slope, as in g(arctan x)/(1 + x²)."""
     functions = sorted((f for f in exponent.atoms(*SMOOTH) if f.free_symbols == {x}), key=sp.default_sort_key)
-    for function in functions[:2]:
+    for function in sorted(functions, key=lambda f: -exponent.count(f))[:3]:
         rest, factor = exponent.xreplace({function: new}).as_independent(x, as_Add=True)
         slope = function.diff(x)
         if factor.free_symbols - {x} or not (sign := context.sign(slope)):

@@ -152,7 +152,9 @@ def von_mises(span: Span, a: Expr, b: Expr) -> Mass | None:
     half_turns = b == 0 and (2 * turns).is_Integer and (span.low / pi).is_Integer
     if not (turns.is_Integer or half_turns):
         return None
-    length = a + b if 0 in (a, b) else sqrt(sp.trigsimp(a**2 + b**2) if (a + b).has(sp.cos) else a**2 + b**2)
+    # A radius is taken out of the root, whose derivatives would overflow where it is near 0.
+    square = sp.factor_terms(sp.trigsimp(a**2 + b**2) if (a + b).has(sp.cos) else a**2 + b**2)
+    length = a + b if 0 in (a, b) else sqrt(square)
     return Mass(span.log(span.high - span.low) + log(sp.besseli(0, length.replace(sp.Abs, lambda x: x))))
 
 
