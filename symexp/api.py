@@ -19,11 +19,11 @@ from symexp.tasks.sheet import Options, Sheet, require_sound
 from symexp.tasks.verify import verify
 
 if TYPE_CHECKING:
-    from symexp.tasks.check import Subject
-    from symexp.tasks.check.report import Report
+    from symexp.homework.check import Subject
+    from symexp.homework.report import Report
     from symexp.tasks.exercise import Exercise
-    from symexp.tasks.grade.assignment import Assignment
-    from symexp.tasks.grade.gradebook import Gradebook
+    from symexp.homework.grade.assignment import Assignment
+    from symexp.homework.grade.gradebook import Gradebook
     from symexp.tasks.table import Table
 
 Notation = Mapping[str, Any] | Source | None
@@ -88,11 +88,11 @@ def check(
 ) -> "Report":
     """Mark each step of a derivation, given as LaTeX, Markdown or plain text, or as a `pathlib.Path` to a file.
 
-    With no model, it is the column of Figure 1 whose variables the text uses. `macros` is a course's macro file.
+    With no model, each problem is marked under the one that it declares. `macros` is a course's macro file.
     """
-    from symexp.reading.macros import macros_of
-    from symexp.reading.source import files_of, read_sources, sources
-    from symexp.tasks import check as checking
+    from symexp.homework.document.macros import macros_of
+    from symexp.homework.document.source import files_of, read_sources, sources
+    from symexp.homework import check as checking
 
     if not isinstance(text, str | os.PathLike):
         raise SymexpError(f"A derivation is text or a path, not {type(text).__name__}.")
@@ -114,13 +114,13 @@ def check(
 
     course = [] if macros is None else read_sources(Path(macros), Path(macros).parent)
     subject = None if model is None else _as_model(model, notation)._subject(seed)
-    report = checking.check(work, subject, named_in_text, macros_of(course))
+    report = checking.check(work, subject, named_in_text, macros_of(course), seed)
     return replace(report, inputs=files_of([*work, *course]))
 
 
 def grade(assignment: Source, submissions: Source, notation: Notation = None, seed: int = 0) -> "Gradebook":
     """Mark a folder or a zip of submissions, on all cores. `save` writes the grades, the summary and the feedback."""
-    from symexp.tasks import grade as grading
+    from symexp.homework import grade as grading
 
     if not all(isinstance(path, str | os.PathLike) for path in (assignment, submissions)):
         raise SymexpError("The assignment and the submissions are each given by a path.")
@@ -128,7 +128,7 @@ def grade(assignment: Source, submissions: Source, notation: Notation = None, se
 
 
 def load_assignment(path: Source, notation: Notation = None, seed: int = 0) -> "Assignment":
-    from symexp.tasks.grade.assignment import read_assignment
+    from symexp.homework.grade.assignment import read_assignment
 
     return read_assignment(Path(path), lambda model: _as_model(model, notation)._subject(seed))
 

@@ -6,7 +6,7 @@ from typing import Any
 from symexp.api import check
 from symexp.errors import SymexpError
 from symexp.model import Model
-from symexp.tasks.check.report import Report
+from symexp.homework.report import Report
 
 USAGE = "%%symexp_check [MODEL] [--notation FILE] [--macros FILE]"
 

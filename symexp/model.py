@@ -28,7 +28,7 @@ from symexp.tasks.verify import Verification, verify
 
 if TYPE_CHECKING:
     from symexp.inference.engine import Engine
-    from symexp.tasks.check import Subject
+    from symexp.homework.check import Subject
     from symexp.tasks.fit.result import Fit
 
 
@@ -234,13 +234,14 @@ class Model(Shown):
         return Engine(self._figure)
 
     def _subject(self, seed: int) -> "Subject":
-        from symexp.tasks.check import Subject
-        from symexp.tasks.check.judge import Benches
+        from symexp.homework.check import Subject
+        from symexp.homework.judge.judge import Benches
 
         sizes, density = self._sizes, self._family.density
-        if density and density.is_beside_statistics:  # Its derivations are written in the parameters that it names.
+        usual = Benches(sizes, seed) if density and density.is_beside_statistics else None
+        if usual:  # Most derivations are written in the parameters that it names.
             sizes = replace(sizes, family=replace(self._family, density=None))
-        return self._subjects.setdefault(seed, Subject(self._name, Benches(sizes, seed)))
+        return self._subjects.setdefault(seed, Subject(self._name, Benches(sizes, seed), usual))
 
     def _values_of(self, claims: list[Claim], parameters: Any, data: Any, other: Any) -> dict[str, Any]:
         from symexp.inference.points import sizes_given

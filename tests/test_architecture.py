@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "symexp"
-LAYERS = """errors limits files language family numeric render symbolic inference reading tasks model api plot magic
+LAYERS = """errors limits files language family numeric render symbolic inference homework tasks model api plot magic
 commands cli __init__ __main__""".split()  # noqa: SIM905
 
 

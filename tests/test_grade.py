@@ -11,7 +11,7 @@ from grading_class import ASSIGNMENT, FULL, LAYOUTS, each, laid_out, rows, stude
 import symexp
 from symexp import limits
 from symexp.cli import main
-from symexp.tasks.grade import gradebook, workers
+from symexp.homework.grade import gradebook, workers
 
 GOOD = each("## Question #N\n$$#A$$", FULL)
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from symexp.reading.segments import Math
-from symexp.reading.source import sources
-from symexp.tasks.check import read_document
-from symexp.tasks.grade.matching import answers
+from symexp.homework.document.segments import Math
+from symexp.homework.document.source import sources
+from symexp.homework.document import read_document
+from symexp.homework.grade.matching import answers
 
 NUMBERS, PARTS = ["1", "2"], ["1a", "1(b)", "2"]
 # In each text @ is a formula. The last column gives the owner of each: - for none, and . for all.

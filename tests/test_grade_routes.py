@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from symexp.api import load_assignment
-from symexp.reading.source import sources
-from symexp.tasks.grade.marking import mark_paper
+from symexp.homework.document.source import sources
+from symexp.homework.grade.marking import mark_paper
 
 CASES = tomllib.loads(Path(__file__).with_name("grading_answers.toml").read_text(encoding="utf-8"))
 UNFOLDED = r"\nabla \log \sum_x h(x) e^{\theta^T T(x)}"

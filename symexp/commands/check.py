@@ -10,10 +10,10 @@ from symexp.api import check, load_assignment
 from symexp.commands import common
 from symexp.errors import SymexpError
 from symexp.files import decode, refuse_to_overwrite
-from symexp.reading.source import files_of, read_sources, sources
+from symexp.homework.document.source import files_of, read_sources, sources
 from symexp.render.formats import ending_of
 from symexp.render.terminal import printable
-from symexp.tasks.check.report import Report
+from symexp.homework.report import Report
 
 
 def run(options: Namespace) -> int:
@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
 
 def _with_marks(options: Namespace, work: str | Path) -> int:
     """The marks that `grade` would give. The assignment alone says what the models and macros are."""
-    from symexp.tasks.grade.marking import mark_paper
+    from symexp.homework.grade.marking import mark_paper
 
     if options.macros or common.models(options, options.model):
         raise SymexpError("An assignment names its own models and macros, so give none beside it.")

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from symexp.family.family import Family, Variable, Variables
 from symexp.language import nodes as n
-from symexp.language.build import ONE, add, exp, log, multiply, negate, substitute, subtract, termwise, total
-from symexp.language.domains import is_joint
+from symexp.language.build import ONE, add, exp, factors_of, log, multiply, negate, substitute, subtract, termwise, total
+from symexp.language.domains import is_joint, sizes_of
 from symexp.language.nodes import Node
 
 DIMENSION = n.Name("#d")  # The number of entries of θ, under a name that no model can have.
@@ -141,3 +141,17 @@ def is_over_rows(node: Node) -> bool:
     while isinstance(node, n.Shorthand):
         node = node.body
     return isinstance(node, n.Tabulated) and isinstance(node.binders[0].domain, n.Rows)
+
+
+def is_linear_model(family: Family) -> bool:
+    """Whether it is a generalised linear model: each statistic is y times a function of what is conditioned on."""
+    if (
+        len(family.modelled) != 1
+        or not family.conditioned
+        or not family.parameters
+        or sizes_of(family.observed[0].domain)
+    ):
+        return False
+    y = family.observed[0].name
+    products = (factors_of(parameter.statistic) for parameter in family.parameters)
+    return all([factor for factor in factors if y in factor.free] == [n.Name(y)] for factors in products)

@@ -231,6 +231,10 @@ FUNCTIONS = {
     "logsumexp": Function(WHOLE | WORD, aliases=("lse",)),
     "times": Function(WHOLE | INTERNAL | CHEAP, arguments=2),  # A centred dot.
     "hadamard": Function(WHOLE | INTERNAL, arguments=2),
+    "ones": Function(WHOLE | INTERNAL, template="1"),
+    "size": Function(WHOLE | INTERNAL),  # Of the last axis.
+    "bars": Function(WHOLE | INTERNAL | CHEAP | KINKED, template=r"\left|{0}\right|"),  # Of a number, or a determinant.
+    "normal": Function(WHOLE | INTERNAL, arguments=3, letter=r"\mathcal{{N}}"),  # For a number or a vector alike.
     "pullback": Function(WHOLE | INTERNAL, arguments=2),  # Jᵀv, where v may have any shape.
 }
 # Each name that a function goes by.

@@ -1,6 +1,6 @@
 """The one printer: a formula as LaTeX that pdflatex, MathJax, KaTeX and our own reader all accept."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import IntEnum
@@ -39,14 +39,19 @@ class Binds(IntEnum):
 Piece = tuple[str, Binds]
 
 
-def latex(node: Node, notation: Notation | None = None, marked: bool = False) -> str:
-    r"""With `marked`, each filled-in expectation is wrapped in `\filledin{...}`, for a page to colour."""
-    return _Printer(notation or Notation(), marked).text(node)
+def latex(
+    node: Node, notation: Notation | None = None, marked: bool = False, spellings: Mapping[Node, str] | None = None
+) -> str:
+    r"""With `marked`, each filled-in expectation is wrapped in `\filledin{...}`, for a page to colour.
+
+    `spellings` has the LaTeX of parts that somebody has written in their own way.
+    """
+    return _Printer(notation or Notation(), marked, spellings or {}).text(node)
 
 
 def condition_latex(node: Node, notation: Notation | None = None) -> str:
     """A comparison as a statement, where `latex` would print its indicator."""
-    return _Printer(notation or Notation(), False).statement(node)
+    return _Printer(notation or Notation(), False, {}).statement(node)
 
 
 def function_letter(function: Function, notation: Notation) -> str:
@@ -72,6 +77,7 @@ def _number(value: Fraction) -> Piece:
 class _Printer:
     notation: Notation
     marked: bool
+    spellings: Mapping[Node, str]
     random: frozenset[str] = frozenset()  # Names bound by an expectation, which are set in sans-serif.
 
     def text(self, node: Node, at_least: Binds = Binds.SUM) -> str:
@@ -82,6 +88,8 @@ class _Printer:
         return ",".join(map(self.text, nodes))
 
     def piece(self, node: Node) -> Piece:
+        if self.spellings and (own := self.spellings.get(node)):
+            return own, Binds.POWER if ("^" in own or "'" in own) and own[-1] not in ")]" else Binds.ATOM
         match node:
             case n.Relation(lhs, rhs, sign):
                 return f"{self.text(lhs)} {SIGNS.get(sign, sign)} {self.text(rhs)}", Binds.SUM

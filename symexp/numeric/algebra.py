@@ -328,6 +328,11 @@ class Algebra:
         value = self.lookup(name, scope)
         return name, value.like(np.arange(1.0, math.prod(value.shape) + 1).reshape(value.shape))
 
+    def new_tag(self) -> int:
+        """For a derivative inside all those that are under way."""
+        self._derivatives += 1
+        return self._derivatives
+
     def derivative(self, body: Node, target: Node, scope: Scope) -> Scaled:
         """Nudge each entry of the target along a new batch axis, and read the tangents off that axis."""
         name = next(part.text for part in target.walk() if isinstance(part, n.Name))
@@ -338,8 +343,7 @@ class Algebra:
         numbers = np.moveaxis(flat.reshape((1,) * (depth + 1 - flat.ndim) + flat.shape), -1, 0)
         direction = (t.pad(numbers, numbering.rank) == numbering.data) & (numbering.data > 0)
 
-        self._derivatives += 1
-        tag, start = self._derivatives, self.lookup(root, scope)
+        tag, start = self.new_tag(), self.lookup(root, scope)
         if start.shape != numbering.shape:
             raise Misshapen(f"This puts {t.describe(start.shape)} where it does not fit, in a derivative.", "product")
         nudged = self.assigned(scope, {root: start.like(dual.Dual(tag, start.data, direction * 1.0))})

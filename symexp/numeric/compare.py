@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -51,17 +51,19 @@ class Outcome:
 class Comparer:
     """Compares formulas on one instance, and remembers the costly values that they share."""
 
-    def __init__(self, instance: Instance, fineness: int = 1) -> None:
-        self.instance, self.evaluator = instance, Evaluator(instance, fineness=fineness)
+    def __init__(
+        self, instance: Instance, fineness: int = 1, kind: Callable[[Instance, bool, int], Evaluator] = Evaluator
+    ) -> None:
+        self.instance, self.evaluator, self._kind = instance, kind(instance, False, fineness), kind
         self._scopes: dict[tuple[n.Binder, ...], Scope] = {}
 
     @cached_property
     def noisy(self) -> Evaluator:
-        return Evaluator(self.instance, True, self.evaluator.fineness)
+        return self._kind(self.instance, True, self.evaluator.fineness)
 
     @cached_property
     def finer(self) -> "Comparer":
-        return Comparer(self.instance, 2 * self.evaluator.fineness)
+        return Comparer(self.instance, 2 * self.evaluator.fineness, self._kind)
 
     @np.errstate(all="ignore")
     def compare(
@@ -71,15 +73,18 @@ class Comparer:
 
         A `quick` comparison takes a plain gap at face value, and does not try again with finer integrals.
         """
-        outcome = self._compare(relation, free, condition, quick)
+        return self.compare_at(relation, self.scope(tuple(free)), condition, quick)
+
+    @np.errstate(all="ignore")
+    def compare_at(self, relation: n.Relation, scope: Scope, condition: Node | None, quick: bool) -> Outcome:
+        outcome = self._compare(relation, scope, condition, quick)
         domains = [variable.domain for variable in self.instance.sizes.family.modelled]
         if outcome.holds is None and not quick and (relation.has(n.Interval) or any(map(is_continuous, domains))):
             with suppress(OutOfReach):
-                return self.finer._compare(relation, free, condition, quick)
+                return self.finer._compare(relation, scope, condition, quick)
         return outcome
 
-    def _compare(self, relation: n.Relation, free: Sequence[n.Binder], condition: Node | None, quick: bool) -> Outcome:
-        scope = self.scope(tuple(free))
+    def _compare(self, relation: n.Relation, scope: Scope, condition: Node | None, quick: bool) -> Outcome:
         self.evaluator.out_of_range = None
         left, right, gap, size = _measured(relation, self.evaluator, scope)
         defined = np.isfinite(gap) & np.isfinite(size)
@@ -112,7 +117,7 @@ class Comparer:
         error = float(np.max((miss / np.maximum(size, 1))[precise]))
         return Outcome(True, error, vanishes, sides=(left, right), defined=float(defined.mean()))
 
-    def _another_parameter(self, name: str) -> Tensor:
+    def another_parameter(self, name: str) -> Tensor:
         if not (point := draw_parameters(self.instance, name)):
             raise OutOfReach("No second parameter was found at which the model's sums and integrals converge.")
         inputs = {name: x.like(x.data[0]) for name, x in draw_inputs(self.instance, 1).items()}
@@ -128,7 +133,7 @@ class Comparer:
             for axis, binder in enumerate(free, 1):
                 random = self.instance.random(binder.name)
                 if isinstance(binder.domain, n.ParameterSpace):
-                    scope[binder.name] = self._another_parameter(binder.name)
+                    scope[binder.name] = self.another_parameter(binder.name)
                     continue
                 if isinstance(binder.domain, n.Rows):
                     values = np.arange(1.0, min(most, self.instance.data.weights.shape[1]) + 1)

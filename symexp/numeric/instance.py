@@ -42,6 +42,7 @@ class Sizes:
     # A link such as the identity is valid only in places. If this is not 0, real inputs are drawn positive, and real
     # usual parameters with its sign and scale.
     lean: float = 0.0
+    count: int = 7  # Of the data. It is unlike the usual sizes of arrays, so that n cannot stand in for one of them.
 
     @cached_property
     def layout(self) -> Layout:

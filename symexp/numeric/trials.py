@@ -29,7 +29,6 @@ Optimum = Literal["inside", "edge"]
 SCALES = np.array([1, 0.5, 2, 1, 0.25, 1.5, 3, 0.7])
 CHEAP = 10_000  # The cost of a model on which several searches for a parameter can be afforded.
 SEARCH_CELLS = 6_000_000  # The terms after which one search for a parameter is given up.
-DATA_COUNT = 7  # Unlike the usual sizes of arrays, so that n cannot stand in for one of them.
 
 
 @np.errstate(all="ignore")
@@ -86,7 +85,7 @@ def draw_parameters(instance: Instance, purpose: str) -> dict[str, Tensor]:
     for attempt in range(rounds):
         point = _candidates(instance, batch, random, signed=True)
         evaluator.work = 0
-        scope = {**point, **draw_inputs(instance, DATA_COUNT if family.is_linked else 6)}
+        scope = {**point, **draw_inputs(instance, sizes.count if family.is_linked else 6)}
         log_partition, spread = (evaluator.value(formula, scope).data for formula in probes)
         is_good = (abs(log_partition) < (2000 if instance.landmarks else 60)) & np.isfinite(spread)
         # A link is to be valid at every input, so that is what is sought first.
@@ -198,7 +197,7 @@ def _data(columns: dict[str, Any], weights: Any, count: int, saturated: bool = F
 
 
 def _typical_data(instance: Instance) -> Data:
-    count = 2 if instance.sizes.tiny else DATA_COUNT
+    count = 2 if instance.sizes.tiny else instance.sizes.count
     inputs = count if instance.sizes.family.conditioned else 1
     columns, chance, _ = _rows(instance, inputs, count // inputs, distinct=False)
     return _data(columns, np.where(chance > 0, 1.0, np.nan), count)
@@ -228,7 +227,7 @@ def _stationary_data(optimum: Optimum, instance: Instance) -> Data:
     width = sum(columns[variable.name][0, 0].size for variable in family.conditioned)
     freedom = len({row.tobytes() for row in rows}) - len({row[:width].tobytes() for row in rows})
     saturated = complete and np.linalg.matrix_rank(scores[:, 0], 1e-9) >= freedom
-    return _data(columns, weights * DATA_COUNT, DATA_COUNT, bool(saturated))
+    return _data(columns, weights * instance.sizes.count, instance.sizes.count, bool(saturated))
 
 
 def _pull(instance: Instance, trial: int, weights: Any, scores: Any) -> Any:

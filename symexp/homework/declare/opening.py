@@ -1,0 +1,143 @@
+"""The scope that a problem starts with: its letters, the ranges and named laws that it states anywhere, and a view ahead."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from symexp.family.family import Family
+from symexp.homework.declare import conditions, laws, symbols
+from symexp.homework.resolve.laws import named_in
+from symexp.homework.scope import cues
+from symexp.homework.scope.scope import Definition, Key, NamedLaw, Scope
+from symexp.homework.scope.symbols import symbol_of
+from symexp.homework.scope.usage import Usage
+from symexp.homework.syntax import forms
+from symexp.homework.syntax import vocabulary as v
+from symexp.homework.syntax.chains import Chain
+from symexp.homework.syntax.items import Items, letters_in
+from symexp.language.names import GREEK_NAMES
+from symexp.language.nodes import Node
+
+# Letters that a page may have for a part of the given model that it never writes by its own letter.
+OTHER_LETTERS = {"parameter": ("theta", "eta"), "observed": ("x", "y"), "hidden": ("z", "u")}
+
+
+def opened(chains: Sequence[Chain], usage: Usage, family: Family | None, is_given: bool, before: Scope | None) -> Scope:
+    heads = {chain.head.item.text for chain in chains if chain.equated and chain.head and not chain.inline}
+    scope = Scope(usage, family, is_given, dict(_aliases(usage, family, heads)))
+    stated = [*(x for chain in chains for x in conditions.domains_in(chain, scope)), *conditions.domains_in_words(scope)]
+    scope = replace(scope, domains=_merged(stated), stated=frozenset(name for name, _ in stated))
+    scope = replace(scope, later=dict(_definitions(chains, scope)), definitions=dict(_named_in_words(scope)))
+    for chain in chains:
+        scope = laws.with_named(chain, scope, only_if_new=True)
+    for subject, law, source in _laws_in_words(scope):
+        scope = laws.with_law_of(subject, law, source, scope, only_if_new=True)
+    return _with_earlier(scope, before) if before and before.family is family else scope
+
+
+def _merged(stated: list[tuple[str, Node]]) -> dict[str, Node]:
+    """The first range of each letter. One that ties its entries together says more than one of each entry."""
+    ranked = sorted(stated, key=lambda pair: not pair[1].has(*laws.JOINT_DOMAINS))
+    return dict(ranked[::-1])
+
+
+def _with_earlier(scope: Scope, before: Scope) -> Scope:
+    """What earlier problems declared can confirm a step, and is never the first reading."""
+    definitions = {key: x if x.is_earlier else replace(x, is_earlier=True) for key, x in before.definitions.items()}
+    earlier = tuple(replace(law, is_earlier=True) for law in before.laws[-6:] if not any(law.variables & x.variables for x in scope.laws))
+    domains = {name: x for name, x in before.domains.items() if any(name in law.variables for law in earlier)}
+    aliases = {x: y for x, y in before.aliases.items() if x not in scope.usage.letters}
+    return replace(
+        scope,
+        definitions={**dict(list(definitions.items())[-40:]), **scope.definitions},
+        laws=(*earlier, *scope.laws),
+        domains={**domains, **scope.domains},
+        aliases={**aliases, **scope.aliases},
+    )
+
+
+def _aliases(usage: Usage, family: Family | None, heads: set[str]) -> Iterator[tuple[str, str]]:
+    taken = {*family.arrays.shapes, *family.notation.letters} if family else set()
+    random = usage.data | usage.random.keys() | usage.averaged
+    own = dict(_other_letters(usage, family, taken)) if family else {}
+    yield from own.items()
+    for letter in sorted(usage.letters - taken):
+        lower = own.get(letter.lower(), letter.lower())
+        if letter in GREEK_NAMES:
+            yield letter, GREEK_NAMES[letter]
+        elif family and letter.islower() and letter.upper() in {x.name for x in family.parameters} - usage.letters:
+            yield letter, letter.upper()
+        elif len(letter) == 1 and letter.isupper() and not (letter in heads and letter not in "X" and letter not in usage.data):
+            is_the_models = bool(family and lower in family.by_name)
+            is_pair = letter in random and (lower in random or lower in usage.passed - usage.indices) and letter not in "NDPQ"
+            if is_the_models or is_pair or (letter in "XY" and lower in usage.data):
+                yield letter, lower
+
+
+def _other_letters(usage: Usage, family: Family, taken: set[str]) -> Iterator[tuple[str, str]]:
+    present = {letter.lower() if len(letter) == 1 else letter for letter in usage.letters}
+    parts = {
+        "parameter": [family.theta.text] * (not family.usual and not present & {x.name for x in family.parameters}),
+        "observed": [x.name for x in family.observed],
+        "hidden": [x.name for x in family.hidden],
+    }
+    for part, names in parts.items():
+        spare = [x for x in OTHER_LETTERS[part] if x in present - taken]
+        if len(names) == 1 and names[0] not in present and spare:
+            yield spare[0], names[0]
+
+
+def _definitions(chains: Sequence[Chain], scope: Scope) -> Iterator[tuple[Key, Definition]]:
+    """The first formula for each symbol, for a step that uses it too soon."""
+    for chain in reversed(chains):
+        head = chain.equated
+        if head and symbols.is_definable(head, chain.sides[1], scope) and not conditions.is_condition(chain, scope):
+            symbol = symbol_of(head.item, scope)
+            is_taken = symbol.letter in scope.model_letters - scope.model_parameters or symbol.letter in scope.density_letters and head.fence
+            is_solved = scope.is_parameter(symbol.letter) and not chain.inline and letters_in(chain.sides[1]) & scope.usage.data
+            if not (symbol.stage or is_taken or is_solved or (symbol.letter in scope.model_parameters and not chain.inline)):
+                yield symbol.key, Definition(head, (chain.sides[1],), section=chain.section)
+
+
+def _named_in_words(scope: Scope) -> Iterator[tuple[Key, Definition]]:
+    formulas = scope.usage.formulas
+    for found in re.finditer(cues.NAMING, scope.usage.prose):
+        name, body = (formulas.get(x, []) for x in filter(None, found.groups()))
+        head = forms.head_of(name)
+        if head and not any(x.kind == "relation" for x in body) and not named_in(body) and symbols.is_definable(head, body, scope):
+            if head.item.text not in scope.model_names | scope.model_letters:
+                yield symbol_of(head.item, scope).key, Definition(head, (body,))
+
+
+def _laws_in_words(scope: Scope) -> Iterator[tuple[Items, NamedLaw, Items]]:
+    """As in "$X$ is Poisson with mean $μ$", or "$x_1, …, x_n$ are drawn from $N(μ, Σ)$"."""
+    formulas = scope.usage.formulas
+    for sentence in re.split(r"(?<=[.?!])\s+(?=[A-Z])|\n\n|\$\$", scope.usage.prose):
+        inline = [(x.start(), formulas.get(x[1], [])) for x in re.finditer(cues.FORMULA, sentence)]
+        for start, law in _laws_in(sentence, inline, scope):
+            used = {letter for part in law.arguments for letter in letters_in(part)}
+            after = re.match(rf"\W*\w+ (?:prior|distribution) (?:on|for|over) {cues.FORMULA}", sentence[start:])
+            before = [items for place, items in inline if place < start]
+            subjects = [formulas.get(after[1], [])] if after else [*filter(forms.has_dots, before), *before[::-1]]
+            subject = next((x for x in subjects if x and x[0].kind == "letter" and x[0].text not in used | {scope.usage.count}), None)
+            if subject and (len(subject) == 1 or subject[1].is_symbol(",", "in", "dots")) and not subject[0].accent:
+                if not any(x.is_symbol("sim") for x in subject):
+                    yield [forms.bare(subject[0]) if len(subject) > 2 else subject[0]], law, subject[:1]
+
+
+def _laws_in(sentence: str, inline: list[tuple[int, Items]], scope: Scope) -> Iterator[tuple[int, NamedLaw]]:
+    for start, items in inline:
+        named = named_in([x for x in items if not x.is_symbol(".", ",")])
+        if named and not named[1] and "posterior" not in sentence:
+            yield start, named[0]
+            return
+    for word in re.finditer(r"(?<![$\w-])[A-Za-z]{4,}\b", re.sub(cues.FORMULA, lambda x: "$" * len(x[0]), sentence)):
+        name = v.LAWS.get(word[0].lower().removesuffix("ly"), "")
+        arguments = re.findall(cues.ARGUMENT, sentence[word.end() :])
+        if name and arguments and "posterior" not in sentence and word[0].lower() != "discrete":
+            values = tuple(scope.usage.formulas.get(x, []) for _, x in arguments)
+            if all(values) and not any(x.kind == "relation" for value in values for x in value):
+                yield word.start(), NamedLaw(name, values, tuple(key for key, _ in arguments))
+            return
+        if name == "Uniform" and re.match(r" prior", sentence[word.end() :]) and inline:
+            yield word.start(), NamedLaw("Flat", ())

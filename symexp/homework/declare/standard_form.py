@@ -1,0 +1,185 @@
+"""A student's own h, T, natural parameter and A for a density. They are right if together they reproduce it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from symexp.family import definitions as define
+from symexp.homework.judge.judge import Judge
+from symexp.homework.judge.statements import Statement, at_other_values, has_data
+from symexp.homework.resolve import arithmetic, objectives
+from symexp.homework.resolve.reader import Reader
+from symexp.homework.resolve.readings import Reading, readings
+from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.scope import Definition, Scope
+from symexp.homework.scope.symbols import symbol_of
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.chains import Chain
+from symexp.homework.syntax.items import Items, letters_in, spelled
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+BASE, STATISTIC, NATURAL, NORMALISER = "base measure", "statistic", "natural parameter", "log-partition function"
+LETTERS = {
+    BASE: ("h", "b"),
+    STATISTIC: ("T", "t", "u", "phi", "s"),
+    NATURAL: ("eta", "w", "theta"),
+    NORMALISER: ("A", "a", "psi"),
+}
+
+
+@dataclass
+class Form:
+    """The chains that give each piece, whole or entry by entry, and the scope in which they are defined."""
+
+    chains: dict[str, list[Chain]]
+    scope: Scope
+
+
+def piece_of(chain: Chain, scope: Scope) -> str:
+    if not (head := chain.equated) or head.item.accent or head.item.primes or head.item.upper or head.under:
+        return ""
+    notation, letter = scope.family.notation if scope.family else None, head.item.text
+    own = {notation.base: BASE, notation.statistic: STATISTIC, notation.parameter: NATURAL, notation.log_partition: NORMALISER} if notation else {}
+    piece = own.get(letter) or next((piece for piece, letters in LETTERS.items() if letter in letters), "")
+    arguments = {scope.aliases.get(x, x) for part in head.arguments.all for x in letters_in(part)}
+    is_of_variables = bool(arguments) and all(map(scope.variable, arguments))
+    is_entry = spelled(head.item.lower) in "123456" and (not head.item.lower or piece in (STATISTIC, NATURAL))
+    if not is_entry or letter in scope.letters_of_laws | {x.name for x in (scope.family.usual if scope.family else ())} and not head.fence:
+        return ""
+    is_fitting = is_of_variables if piece in (BASE, STATISTIC) else not is_of_variables and (piece != NORMALISER or bool(head.fence))
+    if piece == NATURAL and letter != "eta" and not head.fence:
+        is_fitting &= letter in own and not (Cue.DEFINING.search(chain.sentence) and not Cue.NATURAL.search(chain.sentence))
+    return piece if is_fitting else ""
+
+
+def form_from(chains: Sequence[Chain], scope: Scope) -> Form | None:
+    """The pieces that stand together, from the first chain on."""
+    has_density = scope.family.usual if scope.family else any(not x.is_earlier and not _is_abstract(x, scope) for x in scope.laws)
+    if not has_density or not piece_of(chains[0], scope):
+        return None
+    found: dict[str, list[Chain]] = {}
+    for chain in chains:
+        piece = piece_of(chain, scope)
+        is_new = piece and all(spelled(x.sides[0][0].lower) != spelled(chain.sides[0][0].lower) for x in found.get(piece, ()))
+        if is_new and not (scope.letters_through(chain.sides[1]) & scope.usage.indices & scope.usage.rows):
+            found.setdefault(piece, []).append(chain)
+    if NATURAL not in found or (len(found) == 1 and not (scope.family and Cue.NATURAL.search(chains[0].sentence))):
+        return None
+    for chain in (chain for own in found.values() for chain in own):
+        assert chain.head is not None
+        scope = scope.defining(symbol_of(chain.head.item, scope).key, Definition(chain.head, (chain.sides[1],), section=chain.section))
+    return Form(found, scope)
+
+
+def _is_abstract(law: object, scope: Scope) -> bool:
+    return any(definition.normalises is law for definition in scope.definitions.values())
+
+
+def verdicts(form: Form, judge: Judge) -> dict[str, bool | None]:
+    """By the reading under which most is right, as -1/2σ² is one of two things."""
+    order = list(form.chains)
+
+    def recipe(reader: Reader) -> list[Node]:
+        pieces = [_whole(reader, [chain.sides[0] for chain in form.chains[piece]]) for piece in order]
+        return [objectives.quantity(reader, objectives.ONE_TERM), *pieces]
+
+    best: dict[str, bool | None] = {}
+    for found in islice(readings(recipe, form.scope, [x.sides[1] for own in form.chains.values() for x in own]), 8):
+        if isinstance(found, Reading) and not any(map(has_data, found.nodes)):
+            own = dict(_Check(found, dict(zip(order, found.nodes[1:], strict=True)), judge).verdicts())
+            best = max(best, own, key=lambda x: (sum(map(bool, x.values())), len(x)))
+            if all(own.values()):
+                break
+    return {piece: verdict for piece, verdict in best.items() if piece in form.chains}
+
+
+def _whole(reader: Reader, sides: list[Items]) -> Node:
+    nodes = [arithmetic.expression(reader, side) for side in sorted(sides, key=lambda side: spelled(side[0].lower))]
+    return n.Vector(tuple(nodes)) if nodes[1:] else nodes[0]
+
+
+class _Check:
+    def __init__(self, reading: Reading, given: dict[str, Node], judge: Judge) -> None:
+        self.reader, self.given, self.judge, self.log_density = reading.reader, given, judge, reading.nodes[0]
+        family, scope = self.reader.family, self.reader.scope
+        self.variables = objectives.observed(self.reader)
+        self.parameters = [x.name for x in family.usual] if family else sorted(self.log_density.free & scope.parameters)
+
+    def holds(self, left: Node, right: Node, free: dict[str, Node] | None = None) -> bool | None:
+        statement = Statement.of(n.Relation(left, right), self.reader)
+        for as_numbers in (False, True):
+            finding = self.judge.test(replace(statement, free={**statement.free, **(free or {})}, as_numbers=as_numbers))
+            if finding.fits and finding.fault is None:
+                return finding.holds
+        return None
+
+    def is_free_of(self, names: list[str], node: Node) -> bool | None:
+        (other,), free = at_other_values([node], names, self.reader)
+        return self.holds(n.Add((node, build.ONE)), n.Add((other, build.ONE)), free)
+
+    def rest(self, natural: Node, statistic: Node) -> Node:
+        return n.Add((self.log_density, n.Neg(build.call("times", _column(natural), _column(statistic)))))
+
+    def separates(self, natural: Node, statistic: Node) -> bool | None:
+        """Whether what is left of the log-density is a function of the variables plus one of the parameters."""
+        rest = self.rest(natural, statistic)
+        (moved,), free = at_other_values([rest], self.variables, self.reader)
+        gap = n.Add((rest, n.Neg(moved), build.ONE))
+        (again,), more = at_other_values([gap], self.parameters, self.reader)
+        return self.holds(gap, again, free | more) if self.is_free_of(self.parameters, statistic) else False
+
+    def verdicts(self) -> Iterator[tuple[str, bool | None]]:
+        family, given = self.reader.family, self.given
+        plain = define.statistic(family) if family else n.Name(self.variables[0])
+        natural, statistic = given[NATURAL], given.get(STATISTIC, plain)
+        fits = self.separates(natural, statistic)
+        if not fits:
+            yield from self.blame(natural, statistic, plain) if fits is False else ()
+            statistic = plain
+            natural = natural if self.separates(natural, plain) else family.theta if family else build.ZERO
+            if natural == build.ZERO or fits is None:
+                return
+        else:
+            yield from ((NATURAL, True), (STATISTIC, True))
+        check: Callable[[bool | None], bool | None] = lambda holds: holds if fits or holds else None  # noqa: E731
+        rest, base = self.rest(natural, statistic), given.get(BASE)
+        has_base = base is not None and self.is_free_of(self.parameters, base) and self.is_free_of(self.variables, n.Add((rest, n.Neg(build.log(base)))))
+        yield BASE, check(has_base)
+        if (normaliser := given.get(NORMALISER)) is not None:
+            if has_base and base is not None:
+                yield NORMALISER, check(self.holds(n.Add((rest, normaliser, build.ONE)), n.Add((build.log(base), build.ONE))))
+            else:
+                yield NORMALISER, check(self.is_free_of(self.parameters, n.Add((rest, normaliser))))
+
+    def blame(self, natural: Node, statistic: Node, plain: Node) -> Iterator[tuple[str, bool | None]]:
+        """Of two pieces that do not go together, the one that differs from the model's, or from x itself."""
+        if self.holds(_column(statistic), plain):
+            is_sure = STATISTIC in self.given or bool(self.reader.family)
+            yield from ((NATURAL, False if is_sure else None), (STATISTIC, True))
+        elif self.separates(natural, plain):
+            yield from ((NATURAL, True), (STATISTIC, False))
+        else:
+            yield NATURAL, False if self.reader.family else None
+
+
+def _column(node: Node) -> Node:
+    inner = node.body if isinstance(node, n.Shorthand) else node
+    return inner.operand if isinstance(inner, n.Transpose) else node
+
+
+def with_implied_normaliser(form: Form) -> Scope:
+    """Where h, T and η are given and A is not, the model's letter for A means the one that goes with them."""
+    scope = form.scope
+    if not scope.family or NORMALISER in form.chains or not {BASE, STATISTIC} <= form.chains.keys():
+        return scope
+    if any(len(chains) > 1 for chains in form.chains.values()):
+        return scope
+    base, statistic, natural = (form.chains[piece][0].sides[0] for piece in (BASE, STATISTIC, NATURAL))
+    at = base[0]
+    density = [forms.made("letter", scope.family.notation.density, at), base[1]]
+    logs = [forms.made("word", "log", at), forms.made("frac", "", at, base, density)]
+    body = [*natural, forms.made("symbol", "cdot", at), *statistic, forms.made("symbol", "+", at), *logs]
+    head = forms.Head(forms.made("letter", scope.family.notation.log_partition, at))
+    return scope.defining((head.item.text, 0), Definition(head, (body,)))

@@ -1,0 +1,188 @@
+"""Edits that mend a slip of algebra: logarithms, signs, factors and sums."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.build import ONE, TWO, add, exp, factors_of, log, multiply, negate, subtract
+from symexp.language.nodes import Node
+from symexp.homework.diagnose.place import Place, is_call
+
+
+def log_restored(place: Place) -> Iterator[Node]:
+    if not (is_call(place.node, "log") or isinstance(place.node, n.LogPartition | n.Compare) or place.node == ONE) and (
+        place.is_term
+        or isinstance(place.node, n.BaseMeasure | n.Probability)
+        or (is_call(place.node, "exp") and place.node.has(n.LogPartition))
+    ):
+        yield log(place.node)
+    if isinstance(place.node, n.Product) and place.node in place.relation.args and place.relation.has(n.Objective):
+        yield n.Div(log(place.node), place.count)  # The likelihood, for the objective.
+
+
+def log_removed(place: Place) -> Iterator[Node]:
+    if is_call(place.node, "log"):
+        yield place.node.args[0]
+
+
+def log_outside_sum(place: Place) -> Iterator[Node]:
+    match place.node:
+        case n.Sum(body=body) | n.Expectation(body=body) if not place.node.has(n.Rows) or body.has(n.Sum):
+            yield log(replace(place.node, body=body.args[0] if is_call(body, "log") else exp(body)))
+        case n.Call("log", (n.Sum(body=body) as whole,)):
+            yield replace(whole, body=log(body))
+        case n.Call("exp", (n.Sum(body=body) as whole,)):
+            yield replace(whole, body=exp(body))
+        case n.Add(terms) if all(is_call(term, "log") for term in terms):
+            yield log(add(*(term.args[0] for term in terms)))
+        case n.Add(terms) if all(is_call(term, "exp") for term in terms):
+            yield exp(add(*(term.args[0] for term in terms)))
+
+
+def sign_changed(place: Place) -> Iterator[Node]:
+    # The sign of a fraction, or of what already has a minus, is changed where the student can see it: in front.
+    parent = place.path[-1][0]
+    if isinstance(place.node, n.Neg) or (place.is_term and not isinstance(parent, n.Neg | n.Div)):
+        yield negate(place.node)
+
+
+def power_changed(place: Place) -> Iterator[Node]:
+    match node := place.node:
+        case n.Pow(base, n.Number(power)):
+            yield from (base if other == 1 else n.Pow(base, build.number(other)) for other in (power - 1, power + 1))
+        case _ if isinstance(place.path[-1][0], n.Div | n.Mul) and node.free:
+            yield n.Pow(node, TWO)
+
+
+def factor_changed(place: Place) -> Iterator[Node]:
+    node = place.node
+    if isinstance(node, n.Div):
+        yield n.Div(node.denominator, node.numerator)
+    if isinstance(node, n.Number):
+        yield from (build.number(node.value * factor) for factor in (2, Fraction(1, 2)))
+    elif place.is_term and not isinstance(node, n.Neg) and not isinstance(place.path[-1][0], n.Div):
+        yield from (multiply(TWO, node), n.Div(node, TWO), n.Div(ONE, node))
+    if isinstance(node, n.Mul):
+        yield from (
+            multiply(*node.factors[:position], *node.factors[position + 1 :]) for position in range(len(node.factors))
+        )
+
+
+def variable_released(place: Place) -> Iterator[Node]:
+    """A sum has taken over a name that stands outside it too."""
+    if isinstance(node := place.node, n.Sum):
+        for binder in (binder for binder in node.binders if binder.name in place.relation.free):
+            yield build.total((other for other in node.binders if other != binder), node.body, node.condition)
+            fresh, factors = build.unused(binder.name, node.body.free), factors_of(node.body)
+            binders = tuple(replace(other, name=fresh) if other == binder else other for other in node.binders)
+            for kept in factors:
+                renamed = (
+                    factor if factor is kept else build.substitute(factor, {binder.name: n.Name(fresh)})
+                    for factor in factors
+                )
+                yield n.Sum(binders, multiply(*renamed), node.condition)
+
+
+def other_index(place: Place) -> Iterator[Node]:
+    node = place.node
+    if isinstance(node, n.Index | n.Shorthand):
+        entries = (part for part in place.relation.walk() if isinstance(part, n.Index))
+        indices = {index.text for entry in entries for index in entry.indices if isinstance(index, n.Name)}
+        in_scope = indices & (place.relation.free | {binder.name for binder in place.bound})
+        for old, new in product(sorted(indices & node.free), sorted(in_scope)):
+            yield build.substitute(node, {old: n.Name(new)})
+
+
+def limits_moved(place: Place) -> Iterator[Node]:
+    if not isinstance(node := place.node, n.Sum | n.Product):
+        return
+    sizes = [n.Name(name) for name, value in place.family.constants.items() if isinstance(value, int)]
+    for binder in node.binders:
+        if isinstance(span := binder.domain, n.Range):
+            lows = [build.ZERO, ONE, TWO]
+            highs = [*build.terms_of(span.high)[:1], *sizes, add(span.high, ONE), subtract(span.high, ONE)]
+            spans = [
+                *(n.Range(low, span.high) for low in lows),
+                *(n.Range(span.low, high) for high in highs if span.high != build.INFINITY),
+                n.Rows(),
+            ]
+            yield from (
+                replace(node, binders=tuple(replace(b, domain=new) if b == binder else b for b in node.binders))
+                for new in spans
+            )
+
+
+def sum_for_product(place: Place) -> Iterator[Node]:
+    if isinstance(node := place.node, n.Sum | n.Product) and not node.has(n.Interval):
+        yield (n.Product if isinstance(node, n.Sum) else n.Sum)(node.binders, node.body, node.condition)
+
+
+def _symbols(place: Place) -> list[Node]:
+    """The letters that could stand here, with their indices, those of the other side first."""
+    known = place.relation.free | {binder.name for binder in place.bound}
+    sides = sorted(place.relation.args, key=lambda side: side is place.relation.args[place.path[0][1]])
+    parts = (part for side in sides for part in _outermost(side))
+    return [part for part in dict.fromkeys(parts) if part.free <= known][:8]
+
+
+def _outermost(node: Node) -> Iterator[Node]:
+    if isinstance(node, n.Name | n.Index | n.Datum):
+        yield node
+    elif not isinstance(node, n.Binder | n.Slot | n.Compare):
+        for child in node.args[isinstance(node, n.Shorthand) :]:
+            yield from _outermost(child)
+
+
+def other_symbol(place: Place) -> Iterator[Node]:
+    if isinstance(node := place.node, n.Name | n.Index):
+        yield from (other for other in _symbols(place) if type(other) is type(node))
+
+
+def symbol_restored(place: Place) -> Iterator[Node]:
+    if place.is_term and not isinstance(place.node, n.Neg | n.Number):
+        for symbol in _symbols(place):
+            yield from (multiply(symbol, place.node), n.Div(place.node, symbol))
+
+
+def brackets_restored(place: Place) -> Iterator[Node]:
+    """a + b c for (a + b) c, and c a + b for c (a + b)."""
+    if not isinstance(node := place.node, n.Add):
+        return
+    for cut, term in enumerate(node.terms):
+        sign, size = (negate, term.operand) if isinstance(term, n.Neg) else (lambda x: x, term)
+        first, *middle = factors_of(size)
+        if middle and cut:
+            yield add(multiply(add(*node.terms[:cut], sign(first)), *middle), *node.terms[cut + 1 :])
+        if middle and node.terms[cut + 1 :]:
+            yield add(*node.terms[:cut], sign(multiply(first, add(multiply(*middle), *node.terms[cut + 1 :]))))
+            yield add(*node.terms[:cut], sign(multiply(first, *middle[:-1], add(middle[-1], *node.terms[cut + 1 :]))))
+
+
+def order_changed(place: Place) -> Iterator[Node]:
+    """Of the two distributions in a divergence, or of matrices in a product."""
+    match node := place.node:
+        case n.Expectation(binders, weight, n.Call("log", (n.Div(top, bottom),))) if top == weight:
+            yield n.Expectation(binders, bottom, log(n.Div(bottom, top)))
+        case n.Mul(factors) if place.relation.has(n.Transpose) or place.relation.has(n.Pow) and any(x.text[0].isupper() for x in node.walk() if isinstance(x, n.Name)):
+            yield from (multiply(*factors[:k], factors[k + 1], factors[k], *factors[k + 2 :]) for k in range(len(factors) - 1))
+        case n.Transpose(operand):
+            yield operand
+
+
+def term_removed(place: Place) -> Iterator[Node]:
+    if isinstance(node := place.node, n.Add):
+        yield from (add(*node.terms[:position], *node.terms[position + 1 :]) for position in range(len(node.terms)))
+
+
+def off_by_one(place: Place) -> Iterator[Node]:
+    if isinstance(place.node, n.Number):
+        yield from (build.number(place.node.value + step) for step in (1, -1))
+    elif place.is_term or (
+        isinstance(place.node, n.Name)
+        and place.node != place.family.theta
+        and place.node.text not in place.family.by_name
+    ):
+        yield from (add(place.node, ONE), subtract(place.node, ONE))

@@ -1,0 +1,287 @@
+"""Why a step is wrong: an earlier slip carried on, or the smallest repair that makes it hold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from symexp.errors import Meaningless
+from symexp.family import definitions as define
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.latex import latex
+from symexp.language.nodes import Node
+from symexp.render import document as d
+from symexp.homework.judge.judge import Finding, Judge
+from symexp.homework.judge.statements import MODEL_NODES, Statement, has_data, without_constant
+from symexp.homework.resolve.reader import CONSTANT
+from symexp.homework.resolve.readings import Reading
+from symexp.homework.step import Step
+from symexp.homework.diagnose.place import Place, places
+from symexp.homework.diagnose.repairs import MISTAKES, Mistake, edited
+
+# Tries times the size of the relation. Counting work, and never time, keeps the result the same everywhere.
+BUDGET = 24_000
+TERMS_A_PART = 1_000  # So many terms of a sum cost about as much as one more part of the relation.
+REVERSED = {
+    "<": ">",
+    ">": "<",
+    "<=": ">=",
+    ">=": "<=",
+    "succeq": "preceq",
+    "preceq": "succeq",
+    "succ": "prec",
+    "prec": "succ",
+}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    mistake: str
+    cause: d.Text
+    repaired: n.Relation | None = None
+    faulty: Node | None = None
+    is_mended: bool = False  # Whether a small change to either side, or an earlier slip, accounts for it.
+    removed: frozenset[str] = frozenset()  # The names that such a change gets rid of.
+
+
+@dataclass(frozen=True)
+class Slip:
+    """An earlier equation that was wrong."""
+
+    statement: Statement
+    line: int
+
+
+def diagnose(
+    judge: Judge, reading: Reading, statement: Statement, finding: Finding, slips: Sequence[Slip], before: Sequence[Step], sign: str
+) -> Diagnosis:
+    """`before` are the earlier steps of its chain, and `sign` is the relation as it was written."""
+    search = _Search(judge, reading, statement, finding, before)
+    fault = finding.fault if isinstance(finding.fault, Meaningless) else None
+    causes = (search.undone(), search.carried(slips), None if fault else search.reversed())
+    if found := next(filter(None, causes), None) or search.repaired(fault):
+        return found
+    if fault:
+        return Diagnosis("shape" if fault.mistake == "sides" else fault.mistake, [str(fault)])
+    if sign == "propto":
+        return Diagnosis("not-proportional", ["The ratio of the two sides is not constant."])
+    if search.written != statement.relation and not statement.condition and not statement.relation.has(n.Let):
+        return Diagnosis("other", ["The relation does not always hold."])
+    if CONSTANT.text in search.written.free:
+        return Diagnosis("not-constant", ["The two sides differ by more than a constant."])
+    return search.described()
+
+
+class _Search:
+    def __init__(self, judge: Judge, reading: Reading, statement: Statement, finding: Finding, before: Sequence[Step]) -> None:
+        self.judge, self.reading, self.statement, self.finding, self.before = judge, reading, statement, finding, before
+        self.written = n.Relation(reading.nodes[0], reading.nodes[1], statement.relation.sign)
+        self.goes_on = bool(before) and before[-1].verdict == "right"  # If so, the slip is on the right.
+        is_scalar = judge.benches and finding.comparer and not finding.comparer.instance.sizes.abstract_dimension
+        self.bench = judge.benches.variant(abstract_dimension=0) if judge.benches and is_scalar else None
+
+    def shown(self, node: Node) -> d.Math:
+        return d.Math(latex(node, self.judge.benches and self.judge.family.notation, spellings=self.reading.spellings()))
+
+    def is_identity(self, relation: n.Relation, free: Mapping[str, Node]) -> bool:
+        changed = replace(self.statement, relation=relation, free={**free, **self.statement.free}, search=None)
+        finding = self.judge.test(changed, bench=self.bench, quick=True)
+        return bool(finding.holds and finding.fits)
+
+    def as_judged(self, relation: n.Relation) -> n.Relation:
+        """A ∝ or a + const is judged through another relation, in which each of its sides stands twice."""
+        if self.statement.relation == self.written:
+            return relation
+        new = {without_constant(a): without_constant(b) for a, b in zip(self.written.args, relation.args, strict=True) if a != b}
+        return self.statement.relation.map(lambda side: build.transform(side, new.get))
+
+    def mends(self, relation: n.Relation) -> bool:
+        judge, finding = self.judge, self.finding
+        changed = self.statement.about(self.as_judged(relation))
+        at_optimum = finding.at_optimum and not changed.search
+        # A condition on the data may have been meant, which holds only at the optimum.
+        may_be_condition = judge.benches and not finding.at_optimum and has_data(relation.lhs) and not has_data(relation.rhs)
+        if finding.scope is not None and not may_be_condition and relation.free <= self.written.free | judge.family.by_name.keys():
+            outcome = judge.retest(finding, changed.relation, changed.condition)
+            if not (outcome and outcome.holds):
+                return False
+        result = judge.test(changed, at_optimum, self.bench, quick=True)
+        if not result.holds and result.fault is None and may_be_condition:
+            result = judge.test(changed, True, self.bench, quick=True)
+        if not (result.holds and result.outcome and result.fits):
+            return False
+        # A repair must not hold by being undefined where the step failed, or by the luck of a constant such as 1.
+        constants = relation.free & judge.family.constants.keys()
+        others = [judge.benches.with_other_constant.get(name) for name in constants] if judge.benches else []
+        return (
+            (not result.outcome.vanishes or build.ZERO in self.written.args)
+            and result.outcome.defined >= (0.9 * finding.outcome.defined if finding.outcome else 0)
+            and all(judge.test(changed, result.at_optimum, x, quick=True).holds is not False for x in others if x)
+        )
+
+    def undone(self) -> Diagnosis | None:
+        """A line that is right again, after one that was not."""
+        for step in reversed(self.before[-6:] if self.statement.relation == self.written else ()):
+            if not step.statement or step.statement.relation.sign != "=" or self.written.sign != "=":
+                break
+            if step.verdict != "right" and self.is_identity(n.Relation(step.statement.relation.lhs, self.written.rhs), step.statement.free):
+                words = f"This only undoes the slip in line {step.line}: it is right again, but does not follow from the line before."
+                return Diagnosis("undone", [words], is_mended=step.verdict == "wrong")
+        return None
+
+    def carried(self, slips: Sequence[Slip]) -> Diagnosis | None:
+        for slip in reversed(slips[-3:] if self.statement.relation == self.written else ()):
+            tests = _if_carried(self.written, slip.statement.relation, self.judge, self.reading)
+            if any(self.is_identity(test, slip.statement.free) for test in tests):
+                return Diagnosis("carried", [f"This follows from line {slip.line}, and only carries on the slip there."], is_mended=True)
+        return None
+
+    def reversed(self) -> Diagnosis | None:
+        if self.written.sign in REVERSED and self.mends(other := replace(self.written, sign=REVERSED[self.written.sign])):
+            return Diagnosis("reversed-inequality", ["The inequality points the wrong way."], other, is_mended=True)
+        return None
+
+    def repaired(self, fault: Meaningless | None) -> Diagnosis | None:
+        size = sum(1 for _ in build.as_printed(self.written).walk()) + int(self.finding.work // TERMS_A_PART)
+        for mistake, other, place, new in islice(self.repairs(), BUDGET // max(size, 40)):
+            if self.mends(other):
+                if fault and fault.mistake in ("not-filled-in", "limits"):
+                    mistake = mistake._replace(code=fault.mistake, sentence=str(fault))
+                return self.explained(mistake, other, place, new)
+        return None
+
+    def repairs(self) -> Iterator[tuple[Mistake, n.Relation, Place, Node]]:
+        """The right side first, since the student has just written it. Almost any change to the left mends a bound."""
+        relation, seen, reader = self.written, {self.written}, self.reading.reader
+        for side in (1,) if self.goes_on and relation.sign != "=" else (1, 0):
+            spots = places(relation, self.judge.family, side, reader.count.text, reader.symbols.keys() - {x for x in reader.symbols if x.has(*MODEL_NODES) and not isinstance(x, n.Call)})
+            for mistake in (known for known in MISTAKES if relation.has(*MODEL_NODES, *known.needs)):
+                for place, new in edited(spots, mistake.edit):
+                    if (other := place.replaced(new)) not in seen:
+                        seen.add(other)
+                        yield mistake, other, place, new
+
+    def explained(self, mistake: Mistake, repaired: n.Relation, place: Place, new: Node) -> Diagnosis:
+        before, after = map(self.shown, place.in_context(new))
+        side = place.path[0][1]
+        removed = place.relation.args[side].free - repaired.args[side].free
+        if self.goes_on and not side:
+            code, sentence = mistake.opposite or (mistake.code, mistake.sentence)
+            words: d.Text = [f"{sentence} It would follow if the line before had ", after, " in place of ", before, "."]
+            return Diagnosis(code, words, is_mended=True, removed=removed)
+        words = [f"{mistake.sentence} It holds with ", after, " in place of ", before, "."]
+        return Diagnosis(mistake.code, words, repaired, place.node, True, removed)
+
+    def described(self) -> Diagnosis:
+        """With no small repair: a name that only one side depends on, or the terms that are at fault."""
+        relation, scope = self.written, self.finding.scope or {}
+        for name in sorted((relation.lhs.free ^ relation.rhs.free) & scope.keys() - self.reading.reader.scope.model_parameters):
+            if "~" not in name and not self.finding.at_optimum and self.depends_on(name):
+                return Diagnosis("unbound", ["One side depends on ", self.shown(n.Name(name)), ", and the other does not."])
+        where = " at the optimum" if self.finding.at_optimum else ""
+        if relation.sign != "=":
+            return Diagnosis("other", ["The inequality does not always hold."])
+        if (ratio := _constant_ratio(self.finding)) is not None:
+            return Diagnosis("factor", [f"A factor is wrong: the right side is {ratio:.4g} times the left{where}."], is_mended=True)
+        left, right = self.unmatched()
+        if len(left) < len(build.terms_of(relation.lhs)) and (left or right):
+            parts = [self.shown(build.add(*terms)) for terms in (left, right)]
+            code = "term" if left and right else "dropped-term" if left else "extra-term"
+            return Diagnosis(code, ["The other terms agree, but ", parts[0], " is not ", parts[1], "."], faulty=right[0] if len(right) == 1 else None)
+        return Diagnosis("other", [f"The two sides are not equal{where}."])
+
+    def unmatched(self) -> tuple[list[Node], list[Node]]:
+        """The terms of each side that have no equal on the other."""
+        left, right = (list(build.terms_of(side)) for side in self.written.args)
+        for term in left[:8]:
+            equals = (x for x in right[:8] if (outcome := self.judge.retest(self.finding, n.Relation(term, x))) and outcome.holds)
+            if (equal := next(equals, None)) is not None:
+                left.remove(term)
+                right.remove(equal)
+        return left, right
+
+    def depends_on(self, name: str) -> bool:
+        side = next(side for side in self.written.args if name in side.free)
+        other = n.Let((n.Slot(name, n.Name(f"{name}_other")),), side)
+        statement = replace(self.statement, relation=n.Relation(side, other), free={**self.statement.free, f"{name}_other": n.Name(name)})
+        is_index = name in self.reading.reader.usage.indices or bool(self.reading.reader.scope.variable(name))
+        return is_index and self.judge.test(statement, quick=True).holds is False
+
+
+@np.errstate(all="ignore")
+def _constant_ratio(finding: Finding) -> float | None:
+    if not finding.outcome or not finding.outcome.sides or len({side.shape for side in finding.outcome.sides}) > 1:
+        return None
+    left, right = (side.primal for side in finding.outcome.sides)
+    ratios = np.ravel(right / left)
+    ratios = ratios[np.isfinite(ratios)]
+    is_constant = len(ratios) > 2 and np.allclose(ratios, ratios[0], 1e-8) and ratios[0] != 0
+    return float(ratios[0]) if is_constant and np.ptp(np.ravel(left)[np.isfinite(np.ravel(left))]) > 0 else None
+
+
+def _if_carried(relation: n.Relation, slip: n.Relation, judge: Judge, reading: Reading) -> Iterator[n.Relation]:
+    """Identities, any of which would show that the relation is true if the slip is."""
+    are_related = relation.free & slip.free or (relation.has(*MODEL_NODES) and slip.has(*MODEL_NODES))
+    if relation.sign != "=" or not are_related:
+        return
+    family, count = judge.family, reading.reader.count
+    # The slip is put into this line, with what it gave for Z put in for A too.
+    known: dict[Node, Node] = {slip.lhs: slip.rhs}
+    if isinstance(slip.lhs, n.Call) and slip.lhs.function == "exp":
+        known[slip.lhs.arguments[0]] = build.log(slip.rhs)
+    for side in (relation, *([relation.map(lambda side: _in_terms_of_a(side, judge))] if judge.benches else [])):
+        if (changed := build.transform(side, known.get)) != side:
+            yield changed
+    # This line solves the slip, or solves a wrong gradient for 0. Adding 1 gives rounding something to be small beside.
+    is_gradient = slip.lhs.has(n.Derivative)
+    equations = [slip, n.Relation(n.Add((slip.rhs, build.ONE)), build.ONE)] if is_gradient else [slip]
+    if not is_gradient and isinstance(slip.lhs, n.Shorthand | n.Call | n.Objective) and (own := _solved(*relation.args)):
+        equations.append(n.Relation(n.Add((n.Derivative(slip.rhs, n.Name(own.variable)), build.ONE)), build.ONE))
+    for solution in filter(None, (_solved(*relation.args), _solved(*relation.args[::-1]))):
+        for equation in (equation for equation in equations if solution.variable in equation.free):
+            yield n.Relation(*(n.Let((solution,), side) for side in equation.args))
+    # This line is off by just what the slip was off by.
+    gap, error = n.Add((relation.lhs, n.Neg(relation.rhs))), n.Add((slip.lhs, n.Neg(slip.rhs)))
+    targets = [node.target for node in relation.lhs.walk() if isinstance(node, n.Derivative)][:1]
+    targets = targets or [n.Name(family.usual[0].name) if family.usual else family.theta] * bool(judge.benches)
+    slopes = [build.derivative(error, target, order) for target in targets for order in (1, 2)]
+    for inherited in (error, *slopes, n.Mul((count, error)), n.Div(error, count)):
+        if inherited is not error or relation.lhs != slip.lhs:
+            yield from (n.Relation(gap, inherited), n.Relation(gap, n.Neg(inherited)))
+
+
+def _solved(unknown: Node, value: Node) -> n.Slot | None:
+    """The name that an equation gives a value to, as σ̂² = v does to σ."""
+    match unknown:
+        case n.Shorthand(_, body):
+            return _solved(body, value)
+        case n.Pow(base, build.TWO):
+            return _solved(base, n.Call("sqrt", (value,)))
+        case n.Name(name):
+            return n.Slot(name, value)
+        case n.Index(n.Name(name), indices) if all(isinstance(index, n.Name) for index in indices):
+            binders = tuple(n.Binder(index.text, n.Abstract(index.text)) for index in indices)  # type: ignore[attr-defined]
+            return n.Slot(name, n.Tabulated(binders, value))
+    return None
+
+
+def _in_terms_of_a(node: Node, judge: Judge) -> Node:
+    """With p and the mean of T written through A, so that a slip in A can reach them."""
+    family = judge.family
+    mean = define.model_expectation(family, family.modelled, family.conditioned, define.statistic(family))
+    normaliser = define.log_partition(family, family.conditioned)
+
+    def change(part: Node) -> Node | None:
+        if isinstance(part, n.Probability):
+            return build.exp(
+                build.subtract(
+                    n.LogPartition(part.given + part.of, part.parameter), n.LogPartition(part.given, part.parameter)
+                )
+            )
+        if part == mean:
+            return n.Derivative(normaliser, family.theta)
+        return part if isinstance(part, n.Expectation) else None
+
+    return build.transform(node, change)

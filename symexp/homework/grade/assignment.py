@@ -1,0 +1,120 @@
+"""An assignment, checked before any student is: its models load, and its goals are readable and true."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from symexp.errors import SymexpError
+from symexp.family import catalog
+from symexp.family.formulas import located
+from symexp.files import read_toml
+from symexp.homework.document.macros import Macro, macros_of
+from symexp.homework.document.source import Source, read_sources
+from symexp.homework.check import Subject, mark
+from symexp.homework.document import read_document
+from symexp.homework.grade.goals import Link, goal_of
+from symexp.homework.grade.matching import label_of
+from symexp.homework.grade.pieces import asks_for_pieces
+from symexp.homework.grade.stored import NAME, NUMBER, TABLES, TEXT, TEXTS, WHOLE, checked
+
+KEYS = {"title": TEXT, "macros": TEXT, "partial": NUMBER, "question": TABLES}
+QUESTION_KEYS = {"name": NAME, "model": TEXT, "goal": TEXTS, "points": NUMBER, "steps": WHOLE, "partial": NUMBER}
+COLUMNS = ("student", "total", "review")
+PARTIAL = 0.75
+
+Loader = Callable[[str | Path], Subject]
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    subject: Subject
+    goals: list[Link]
+    points: float
+    steps: int | None  # Fewer than this go to review.
+    partial: float  # The largest share of the points for an answer that is wrong or unfinished.
+
+
+@dataclass(frozen=True)
+class Assignment:
+    title: str
+    questions: list[Question]
+    macros: dict[str, Macro] | None
+    macro_file: Path | None
+    files: list[Path]  # All that it is made of.
+
+
+def read_assignment(path: Path, load: Loader) -> Assignment:
+    """`load` gives the model with a built-in's name, or at a path."""
+    keys, load, questions = read_toml(path), cache(load), list[Question]()
+    with located(path):
+        if not checked(keys, KEYS).get("question"):
+            raise SymexpError("It has no [[question]].")
+        macro_file = path.parent / keys["macros"] if "macros" in keys else None
+        macros = macros_of(read_sources(macro_file, macro_file.parent)) if macro_file else None
+        for number, table in enumerate(keys["question"], 1):
+            with located(f"question {table.get('name', number) if isinstance(table, dict) else number}"):
+                own = {
+                    "partial": keys.get("partial", PARTIAL),
+                    **checked(table, QUESTION_KEYS, ("name", "model", "goal", "points")),
+                }
+                questions.append(_question(own, path.parent, load, macros))
+                _check_name(questions[-1].name, questions[:-1])
+    files = [path, *filter(None, [macro_file]), *(path.parent / table["model"] for table in keys["question"])]
+    return Assignment(keys.get("title", path.stem), questions, macros, macro_file, files)
+
+
+def _question(keys: dict[str, Any], folder: Path, load: Loader, macros: dict[str, Macro] | None) -> Question:
+    if not 0 < keys["points"] <= 1e6:
+        raise SymexpError("'points' must be more than 0, and at most a million.")
+    if keys.get("steps", 1) < 1:
+        raise SymexpError("'steps' must be at least 1.")
+    if not 0 <= keys["partial"] < 1:
+        raise SymexpError("'partial' is a share of the points: at least 0, and less than 1.")
+    model = keys["model"]
+    is_file = model not in catalog.names() and (catalog.is_path(model) or (folder / model).is_file())
+    if not is_file:
+        catalog.text(model)  # Refuses an unknown name, even if the working folder has a file of that name.
+    subject = load(folder / model if is_file else model)
+    goals = _goals([keys["goal"]] if isinstance(keys["goal"], str) else keys["goal"], subject, macros)
+    return Question(str(keys["name"]).strip(), subject, goals, keys["points"], keys.get("steps"), keys["partial"])
+
+
+def _check_name(name: str, earlier: Sequence[Question]) -> None:
+    label = label_of(name)
+    if not label or name.lower() in COLUMNS:
+        raise SymexpError(f"A name needs a letter or a digit, and cannot be {', '.join(COLUMNS)}.")
+    for other in earlier:
+        if all(a == b for a, b in zip(label, label_of(other.name), strict=False)):
+            raise SymexpError(f"A heading could not tell it from question {other.name}.")
+
+
+def _goals(texts: list[Any], subject: Subject, macros: dict[str, Macro] | None) -> list[Link]:
+    if not texts or not all(isinstance(text, str) for text in texts):
+        raise SymexpError("'goal' must be a relation in quotes, or a list of them.")
+    if any(re.search(r"[\b\f]|\t[a-z]|\r[a-z]", text) for text in texts):
+        raise SymexpError("Put the goal in 'single quotes'. In double ones, TOML takes the backslashes for its own.")
+    texts = [" ".join(text.split()).strip("$ ") for text in texts]
+    parts, _ = read_document([Source("\n".join(f"$${text}$$" for text in texts))], macros)
+    steps, family, links = list(mark(parts, subject)), subject.benches.declared.family, list[Link]()
+    for line, text in enumerate(texts, 1):
+        if not (own := [step for step in steps if step.line == line]):
+            raise SymexpError(f"The goal {text} is not a relation such as a = b.")
+        for step in own:
+            if step.verdict != "right" or not (link := Link.of(step, family)):
+                fault = "is not true" if step.verdict == "wrong" else "cannot be checked"
+                raise SymexpError(f"The goal {text} {fault}. {step.cause} {step.counterexample or ''}".strip())
+            links.append(link)
+    goals = [goal_of(list(chain)) for _, chain in groupby(links, lambda link: link.step.chain)]
+    if any(goal.left.node == goal.right.node for goal in goals):
+        raise SymexpError("A goal has the same formula on both sides.")
+    if all(goal.step.kind == "definition" for goal in goals) and not asks_for_pieces(goals, family):
+        raise SymexpError(
+            f"The goal {texts[0]} only defines a symbol that the model {subject.name} does not have. "
+            "For a goal in a distribution's usual parameters, use a model that is given by its density."
+        )
+    return goals

@@ -1,0 +1,96 @@
+"""From an answer's marked steps to its marks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from symexp.homework.judge.judge import Judge
+from symexp.homework.step import Step
+from symexp.homework.grade.assignment import Question
+from symexp.homework.grade.carrying import returns, with_carried
+from symexp.homework.grade.estimates import Solving
+from symexp.homework.grade.goals import Link, scalings
+from symexp.homework.grade.identities import Search
+from symexp.homework.grade.pieces import asks_for_pieces, piece_of, piece_route
+from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route
+
+STEPS_MISSING = 2  # Taken to be left, when a route stops short.
+
+
+@dataclass(frozen=True)
+class Credit:
+    share: float  # Of the points.
+    account: str  # Why, for the student.
+    doubts: Sequence[Doubt]
+    slips: Sequence[Step] = ()  # The wrong steps that cost something.
+
+
+def credit(question: Question, steps: Sequence[Step]) -> Credit:
+    """The goals of a list share the points equally."""
+    judge = Judge(question.subject.benches)
+    links = list(with_carried([link for step in steps if (link := Link.of(step, judge.family))]))
+    free = {id(x.statement) for x in (*returns(links, judge), *(x.step for x in links if x.step.mistake == "carried"))}
+    slips = [step for step in steps if step.verdict == "wrong" and id(step.statement) not in free]
+    routes = [_route(question, goal, links, judge) if links else Route() for goal in question.goals]
+    parts = [_part(question, route, steps, slips) for route in routes]
+    doubts = [Doubt("a step could not be checked", step) for step in steps if step.verdict == "unchecked"]
+    used = frozenset[int]().union(*(route.chains for route in routes))
+    # What has nothing to do with one goal of a list may be the route to another.
+    raised = (doubt for part in parts for doubt in part.doubts)
+    doubts = doubts or [x for x in raised if not (routes[1:] and x.reason == UNRELATED and x.step.chain in used)]
+    if not doubts:
+        doubts += _doubts(question, routes, used, steps)
+    accounts = [part.account for part in parts]
+    if len(set(accounts)) > 1:
+        accounts = [f"Part {number}: {account}" for number, account in enumerate(accounts, 1)]
+    share = sum(part.share for part in parts) / len(parts)
+    return Credit(share, " ".join(dict.fromkeys(accounts)), doubts, [step for part in parts for step in part.slips])
+
+
+def _route(question: Question, goal: Link, links: Sequence[Link], judge: Judge) -> Route:
+    at_once, family = question.steps == 1, judge.family
+    if goal.step.kind == "optimum":
+        return Solving(goal, links, judge, at_once).route()
+    if goal.step.kind == "definition" or (asks_for_pieces(question.goals, family) and piece_of(goal.left.node, family)):
+        return piece_route(goal, links, judge, at_once)
+    routes = (Search(scaled, links, judge, at_once).route() for scaled in scalings(goal, family))
+    return max(routes, key=lambda route: (route.reached, route.sound, bool(route.chains)))
+
+
+def _part(question: Question, route: Route, steps: Sequence[Step], slips: Sequence[Step]) -> Credit:
+    own = [step for step in steps if step.chain in route.chains]
+    slips = [step for step in slips if step.chain in route.chains]
+    unchecked = sum(step.verdict == "unchecked" for step in own)
+    wrong = [step for step in own if step.verdict == "wrong"]
+    if route.reached and not wrong:
+        return Credit(1, "Right steps lead to the goal.", route.doubts)
+    doubts = list(route.doubts)
+    if wrong and not slips:
+        doubts.append(Doubt("it carries a slip from elsewhere", wrong[0]))
+    elif own and route.ended and not wrong and not doubts:  # It looks finished, and no step is at fault.
+        doubts.append(Doubt(OTHER_FORM, own[-1]))
+    if not route.sound:
+        return Credit(0, "No sound step towards the goal was found.", doubts, slips)
+    length = route.sound + len(slips) + unchecked
+    if not route.ended:
+        length = max(length + STEPS_MISSING, question.steps or 0)
+    counts = {"sound step": route.sound, "slip": len(slips), "unchecked step": unchecked}
+    account = f"The route has {' and '.join(f'{k} {noun}' + 's' * (k > 1) for noun, k in counts.items() if k)}."
+    account += " A slip costs once, however many steps it makes wrong." * (len(wrong) > len(slips))
+    account += " It stops short of the goal." * (not route.ended)
+    return Credit(min(question.partial, route.sound / length), account, doubts, slips)
+
+
+def _doubts(
+    question: Question, routes: Sequence[Route], chains: frozenset[int], steps: Sequence[Step]
+) -> Iterator[Doubt]:
+    """About the answer as a whole."""
+    for step in steps:
+        if step.verdict == "wrong" and step.chain not in chains:
+            yield Doubt("a wrong step stands apart from the route, and has cost nothing", step)
+    if all(route.reached for route in routes):
+        relations = {x.statement.relation for x in steps if x.statement and x.chain in chains}
+        count = sum(relation.lhs != relation.rhs for relation in relations)
+        if question.steps and count < question.steps:
+            yield Doubt(f"it has {count} of the {question.steps} steps expected", steps[0])
+        elif not question.steps and count < 2:
+            yield Doubt(COPIED, steps[0])

@@ -1,0 +1,120 @@
+"""Marking one student's documents against an assignment."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import PurePath
+
+from symexp import limits
+from symexp.errors import SymexpError
+from symexp.homework.document.segments import Heading, Segment
+from symexp.homework.document.source import Source
+from symexp.render.terminal import printable
+from symexp.homework.check import mark
+from symexp.homework.document import read_document
+from symexp.homework.report import steps_table
+from symexp.homework.step import Step
+from symexp.homework.grade.assignment import Assignment, Question
+from symexp.homework.grade.credit import credit
+from symexp.homework.grade.matching import answers, question_of_file
+from symexp.homework.grade.paper import Answer, Paper, Query
+from symexp.homework.grade.routes import Doubt
+
+MOST_QUERIES = 5  # That are kept for one answer.
+PICTURE = re.compile(r"^[^%\n]*?(?:\\includegraphics|\\includepdf|!\[[^]\n]{0,200}\]\(|<img\b)", re.MULTILINE)
+# Words that change what the formulas beside them mean, and are not read.
+WORDS = {
+    r"(?:MLE|estimat\w+|answer) (?:of \S+ )?is \$[^$=]{1,200}\$": "a result may be given in words",
+    r"tempting|(?:this|that|which) is (?:false|wrong|incorrect|not true)": "its words may reject a wrong step",
+}
+Placed = list[tuple[str | None, Segment]]  # Each segment, after the name of the question that it answers.
+
+
+def mark_paper(assignment: Assignment, student: str, documents: Sequence[Sequence[Source]]) -> tuple[Paper, list[Step]]:
+    """The marks, and the steps that they rest on."""
+    if sum(len(source.text) for document in documents for source in document) > limits.SUBMISSION_CHARACTERS:
+        raise SymexpError(f"It is longer than the limit of {limits.SUBMISSION_CHARACTERS:,} characters.")
+    names, placed, notes = [question.name for question in assignment.questions], Placed(), list[str]()
+    for document in filter(None, documents):
+        parts, omissions = read_document(document, assignment.macros)
+        owners = answers(parts, names)
+        if name := not any(owners) and question_of_file(PurePath(document[0].name).stem, names):
+            owners = [name] * len(parts)
+        placed += [("", Heading("", "section")), *zip(owners, parts, strict=True)]
+        notes += [omission.note for omission in omissions]
+    if not any(source.text.strip() for document in documents for source in document):
+        raise SymexpError("What was handed in has no text.")
+    if not any(owner for owner, _ in placed):
+        why = "No heading, item or file name says which question is answered, as 'Question 1' would."
+        raise SymexpError(" ".join([why, *notes]))
+    steps, found = _steps(assignment, placed), {owner for owner, _ in placed}
+    marked = tuple(_answer(question, steps[question.name], question.name in found) for question in assignment.questions)
+    paper = Paper(student, assignment.title, marked, tuple(_versions(steps, documents)))
+    if paper.total < paper.points:  # Only then does it matter what was not seen.
+        paper = replace(paper, queries=(*paper.queries, *islice(_unseen(assignment, documents, notes), MOST_QUERIES)))
+    return paper, [step for own in steps.values() for step in own]
+
+
+def unmarked(assignment: Assignment, student: str, reasons: Sequence[str]) -> Paper:
+    blank = tuple(Answer(question.name, question.points, account="Not marked.") for question in assignment.questions)
+    return Paper(
+        student, assignment.title, blank, tuple(Query(printable(x).rstrip(".")) for x in reasons[:MOST_QUERIES])
+    )
+
+
+def _steps(assignment: Assignment, placed: Placed) -> dict[str, list[Step]]:
+    """The questions on one model are checked together, so that a symbol defined in one is known in the next."""
+    steps: dict[str, list[Step]] = {question.name: [] for question in assignment.questions}
+    for subject in {id(question.subject): question.subject for question in assignment.questions}.values():
+        names, own = {"", *(x.name for x in assignment.questions if x.subject is subject)}, Placed()
+        for owner, part in placed:
+            if owner in names:
+                own += [(owner, Heading("", "section"))] * (not own or own[-1][0] != owner) + [(owner, part)]
+        found = list(islice(mark([part for _, part in own], subject), limits.SUBMISSION_STEPS + 1))
+        if len(found) > limits.SUBMISSION_STEPS:
+            raise SymexpError(f"It has more than the limit of {limits.SUBMISSION_STEPS} steps.")
+        for step in found:
+            if name := own[step.section][0]:
+                steps[name].append(step)
+    return steps
+
+
+def _answer(question: Question, steps: list[Step], found: bool) -> Answer:
+    if not steps:
+        reason = "the answer has no steps that symexp can find" if found else "no answer was found"
+        return Answer(question.name, question.points, 0, "Not marked.", (Query(reason),))
+    earned = credit(question, steps)
+    # Rounded down, so that a flawed answer to a small question is never rounded up to full marks.
+    marks = question.points if earned.share == 1 else math.floor(100 * earned.share * question.points + 1e-9) / 100
+    queries = tuple(dict.fromkeys(map(_query, earned.doubts)))[:MOST_QUERIES]
+    mistakes = tuple({step.mistake: step.cause for step in earned.slips}.items())
+    return Answer(question.name, question.points, marks, earned.account, queries, mistakes, steps=steps_table(steps))
+
+
+def _query(doubt: Doubt) -> Query:
+    step = doubt.step
+    place = ", ".join(filter(None, [PurePath(step.file).name, step.place]))
+    return Query(
+        doubt.reason, printable(place), printable(step.excerpt.text.strip() if step.excerpt else ""), step.cause
+    )
+
+
+def _unseen(assignment: Assignment, documents: Sequence[Sequence[Source]], notes: Sequence[str]) -> Iterator[Query]:
+    course = assignment.macro_file and assignment.macro_file.stem  # Its macros are there without being included.
+    yield from (Query(printable(note).rstrip(".")) for note in notes if PurePath(note.split()[0]).stem != course)
+    if any(PICTURE.search(source.text) for document in documents for source in document):
+        yield Query("it has a picture, which may hold more of the work")
+    for pattern, reason in WORDS.items():
+        if any(re.search(pattern, source.text, re.IGNORECASE) for document in documents for source in document):
+            yield Query(reason)
+    if any(source.is_output for document in documents for source in document):
+        yield Query("a cell's output is not read, and may hold more of the work")
+
+
+def _versions(steps: dict[str, list[Step]], documents: Sequence[Sequence[Source]]) -> Iterator[Query]:
+    files = {document[0].name for document in documents if document}
+    for name, own in steps.items():
+        if len(used := files & {step.file for step in own}) > 1:
+            yield Query(printable(f"question {name} is answered in more than one file: {', '.join(sorted(used))}"))

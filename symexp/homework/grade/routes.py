@@ -1,0 +1,42 @@
+"""What is found out about the way from an answer's steps to one goal."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from symexp.homework.step import Step
+from symexp.homework.grade import shapes as s
+from symexp.homework.grade.goals import Link
+
+COPIED = "the goal is stated, but the steps that lead to it were not found"
+UNRELATED = "the work could not be tied to the goal"
+OTHER_FORM = "the steps are right, but it is not clear that they reach the goal"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A reason for a person to look, and the step to look at."""
+
+    reason: str
+    step: Step
+
+
+@dataclass(frozen=True)
+class Route:
+    chains: frozenset[int] = frozenset()  # Those that it is made of.
+    sound: int = 0  # Its steps that make progress, and are right or only carry an earlier slip.
+    reached: bool = False  # Whether right steps lead all the way.
+    ended: bool = False  # Whether it goes on to a result, right or not.
+    doubts: Sequence[Doubt] = ()
+
+
+def chains_of(links: Iterable[Link]) -> frozenset[int]:
+    return frozenset(link.step.chain for link in links)
+
+
+def sound_steps(links: Iterable[Link]) -> int:
+    """A step that changes nothing, or that repeats or undoes another, is not counted."""
+    links = [link for link in links if link.gap]
+    sound = [link for link in links if link.is_right or link.step.mistake == "carried"]
+    slips = [link for link in links if link.is_wrong and link not in sound]
+    fresh = (link for link in sound if not any(s.is_multiple(link.gap, slip.gap) for slip in slips))
+    return len({frozenset((link.left.shape, link.right.shape)) for link in fresh})

@@ -1,0 +1,221 @@
+"""The shape of a formula: what is left when the ways of writing the same thing are taken away.
+
+A shape is a polynomial in atoms. The order of terms, the names of bound variables, transposes and general
+subscripts are gone, defined symbols are spelled out, and an expectation is its sum. Shapes only say where one
+line takes up another. Whether anything is true is always the checker's to say.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+from symexp.homework.resolve.reader import CONSTANT
+
+MOST_TERMS = 48  # A product that would have more is not multiplied out.
+COUNT = "#count"
+
+
+class Atom(NamedTuple):
+    kind: str  # The class of a node, the name of a function, or "Name"
+    label: str = ""
+    parts: tuple[Shape, ...] = ()
+    names: frozenset[str] = frozenset()  # Those that it depends on.
+
+
+Term = frozenset[tuple[Atom, int]]  # Atoms, each with its power.
+Shape = frozenset[tuple[Term, Fraction]]  # Terms, each with its coefficient.
+Scope = Mapping[str, Shape]
+
+
+def constant(value: int | Fraction) -> Shape:
+    return frozenset({(Term(), Fraction(value))} if value else ())
+
+
+ZERO, ONE, MINUS_ONE = constant(0), constant(1), constant(-1)
+
+
+def of_term(term: Iterable[tuple[Atom, int]], coefficient: Fraction = Fraction(1)) -> Shape:
+    return frozenset({(frozenset(term), coefficient)})
+
+
+def plus(shapes: Iterable[Shape]) -> Shape:
+    total: dict[Term, Fraction] = {}
+    for shape in shapes:
+        for term, coefficient in shape:
+            total[term] = total[term] + coefficient if term in total else coefficient
+    return frozenset(item for item in total.items() if item[1])
+
+
+def minus(left: Shape, right: Shape) -> Shape:
+    return plus([left, frozenset((term, -coefficient) for term, coefficient in right)])
+
+
+def times(left: Shape, right: Shape) -> Shape:
+    if len(left) * len(right) > MOST_TERMS:
+        return _atom("Mul", left, right)
+    return plus(of_term(_merged(a, b), x * y) for a, x in left for b, y in right)
+
+
+def derivative(body: Shape, target: Shape) -> Shape:
+    """Taken into each term and past constant factors, but not worked out."""
+    varying, terms = names_in(target), []
+    for term, coefficient in body:
+        inside = frozenset(factor for factor in term if factor[0].names & varying or factor[0].kind == "Objective")
+        inside = inside or term  # It may depend on the target under another name, as θ does on λ.
+        terms.append(times(of_term(term - inside, coefficient), _atom("Derivative", of_term(inside), target)))
+    return plus(terms)
+
+
+def is_multiple(left: Shape, right: Shape, by_anything: bool = False) -> bool:
+    """Whether they differ by a number and a power of the size of the sample, or else by any one term."""
+
+    def without_count(term: Term) -> Term:
+        return frozenset(factor for factor in term if factor[0].label != COUNT)
+
+    if not left or len(left) != len(right):
+        return False
+    first, scale = next(iter(left))
+    return any(
+        times(right, of_term(_merged(first, ((atom, -power) for atom, power in term)), scale / coefficient)) == left
+        for term, coefficient in right
+        if (by_anything and len(left) > 1) or without_count(term) == without_count(first)
+    )
+
+
+def atoms(shape: Shape) -> Iterator[Atom]:
+    """All of them, however deep."""
+    for term, _ in shape:
+        for atom, _ in term:
+            yield atom
+            for part in atom.parts:
+                yield from atoms(part)
+
+
+def names_in(shape: Shape) -> frozenset[str]:
+    return frozenset().union(*(atom.names for term, _ in shape for atom, _ in term))
+
+
+@lru_cache(maxsize=2048)
+def shape_of(node: Node, count: str) -> Shape:
+    """`count` is the letter for the size of the sample."""
+    return _shape(node, {count: _name(COUNT), CONSTANT.text: ZERO})
+
+
+def _shape(node: Node, scope: Scope) -> Shape:
+    match node:
+        case n.Number(value):
+            return constant(value)
+        case n.Name(text):
+            return scope[text] if text in scope else _name(text)
+        case n.Add(terms):
+            return plus(_shape(term, scope) for term in terms)
+        case n.Neg(operand):
+            return minus(ZERO, _shape(operand, scope))
+        case n.Mul() | n.Dot() | n.Call("times"):
+            return reduce(times, (_shape(factor, scope) for factor in node.args))
+        case n.Div(top, bottom):
+            return times(_shape(top, scope), _power(_shape(bottom, scope), MINUS_ONE))
+        case n.Pow(n.Constant("e"), exponent):
+            return _atom("exp", _shape(exponent, scope))
+        case n.Pow(base, exponent):
+            return _power(_shape(base, scope), _shape(exponent, scope))
+        case n.Call("log", (n.Call("exp", (n.LogPartition() as inner,)),)):  # log Z
+            return _shape(inner, scope)
+        case n.Call(function, arguments):
+            return _atom(function, *(_shape(argument, scope) for argument in arguments))
+        case n.Transpose(inner) | n.Shorthand(_, inner):
+            return _shape(inner, scope)
+        case n.Index(array, indices) if all(isinstance(index, n.Name) for index in indices):
+            return _shape(array, scope)
+        case n.Let(slots, body):
+            return _shape(body, {**scope, **{slot.variable: _shape(slot.value, scope) for slot in slots}})
+        case n.Derivative(body, target):
+            return derivative(_shape(body, scope), _shape(target, scope))
+        case n.Probability(of):
+            return _atom("Probability", *(_shape(child, scope) for child in node.args), label=str(len(of)))
+        case n.Datum(variable, n.Name()):
+            return _datum(variable)
+        case n.Sum() | n.Expectation() | n.Covariance() | n.Average() | n.DataExpectation():
+            return _summed(node, scope)
+    inner_scope = {**scope, **{x.name: _name(_bound_name(x.domain)) for x in node.args if isinstance(x, n.Binder)}}
+    label = "" if isinstance(node, n.Binder) else " ".join(field for field in node.fields if isinstance(field, str))
+    return _atom(type(node).__name__, *(_shape(child, inner_scope) for child in node.args), label=label)
+
+
+def _summed(node: Node, scope: Scope) -> Shape:
+    match node:
+        case n.Sum(binders, body, condition):
+            return _sum(binders, body if condition is None else n.Mul((condition, body)), scope)
+        case n.Expectation(binders, distribution, body):
+            return _sum(binders, n.Mul((distribution, body)), scope)
+        case n.Covariance(binders, distribution, left, right):
+            both, *each = (_sum(binders, n.Mul((distribution, x)), scope) for x in (n.Mul((left, right)), left, right))
+            return minus(both, times(*each))
+        case n.DataExpectation(slots):
+            scope = {**scope, **{name: _datum(slot.variable) for slot in slots for name in slot.free}}
+    return times(_sum((n.Binder("#row", n.Rows()),), node.body, scope), _power(_name(COUNT), MINUS_ONE))
+
+
+def _sum(binders: tuple[n.Binder, ...], body: Node, scope: Scope) -> Shape:
+    """Taken into each term, and past the factors that do not depend on it."""
+    shape = _shape(body, {**scope, **{binder.name: _name(_bound_name(binder.domain)) for binder in binders}})
+    for name in sorted(_bound_name(binder.domain) for binder in binders):
+        terms, kind = [], "DataSum" if name == ROW else "Sum"
+        for term, coefficient in shape:
+            inside = frozenset(factor for factor in term if name in factor[0].names)
+            total = of_term({(Atom(kind, name, (of_term(inside),), names_in(of_term(inside)) - {name}), 1)})
+            # With nothing inside, it is n, or a sum over a subscript, as in a dot product.
+            total = ONE if _is_total_mass(inside, name) else total
+            total = total if inside else _name(COUNT) if name == ROW else ONE
+            terms.append(times(of_term(term - inside, coefficient), total))
+        shape = plus(terms)
+    return shape
+
+
+def _is_total_mass(term: Term, name: str) -> bool:
+    """Whether it is a probability of that name alone."""
+    if [(atom.kind, power) for atom, power in term] != [("Probability", 1)]:
+        return False
+    ((atom, _),) = term
+    return atom.label == "1" and names_in(atom.parts[0]) == {name}
+
+
+def _power(base: Shape, exponent: Shape) -> Shape:
+    power = dict(exponent).get(Term(), Fraction(0))
+    if exponent != constant(power) or power.denominator != 1 or abs(power) > 4 or not base:
+        return _atom("Pow", base, exponent)
+    if len(base) > 1 and power > 0:
+        return reduce(times, [base] * int(power))
+    ((term, coefficient),) = base if len(base) == 1 else _atom("Add", base)
+    return of_term(((atom, own * int(power)) for atom, own in term if power), coefficient ** int(power))
+
+
+def _merged(left: Term, right: Iterable[tuple[Atom, int]]) -> Iterator[tuple[Atom, int]]:
+    powers = Counter(dict(left))
+    powers.update(dict(right))
+    return (factor for factor in powers.items() if factor[1])
+
+
+def _atom(kind: str, *parts: Shape, label: str = "") -> Shape:
+    return of_term({(Atom(kind, label, parts, frozenset().union(*map(names_in, parts))), 1)})
+
+
+def _name(text: str) -> Shape:
+    return of_term({(Atom("Name", text, (), frozenset({text})), 1)})
+
+
+def _datum(variable: str) -> Shape:
+    return of_term({(Atom("Datum", variable, (), frozenset({ROW})), 1)})
+
+
+def _bound_name(domain: Node) -> str:
+    return f"#{domain!r}"
+
+
+ROW = _bound_name(n.Rows())

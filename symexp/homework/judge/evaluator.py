@@ -1,0 +1,123 @@
+"""The evaluator, extended by what only a student's page has: arbitrary arrays and functions, and notation for any shape."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from symexp.homework.judge.shapes import Shapes, Values
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import element_of, unit_of
+from symexp.language.nodes import Node
+from symexp.numeric import dual
+from symexp.numeric import tensor as t
+from symexp.numeric.algebra import Scope
+from symexp.numeric.evaluate import Evaluator
+from symexp.numeric.functions import apply
+from symexp.numeric.instance import Instance
+from symexp.numeric.matrices import determinant, inverse, norm
+from symexp.numeric.scaled import Scaled
+from symexp.numeric.tensor import Tensor
+
+ANY_VALUES = np.array([0.4, 1.3, 0.7])  # For a variable whose domain nobody has given. They suit logarithms.
+
+
+def concrete(domain: Node, axes: Sequence[Values]) -> Node:
+    """The domain of an array with these axes, from that of its entries or its parts."""
+    sizes, unit = [build.number(len(axis)) for axis in axes], unit_of(domain)
+    match unit:
+        case n.PosDef():
+            unit, sizes = (n.PosDef(sizes[-1]), sizes[:-2]) if sizes[1:] else (build.POSITIVE, sizes)
+        case n.Simplex() | n.Counts():
+            unit, sizes = (replace(unit, size=sizes[-1]), sizes[:-1]) if sizes else (element_of(unit), sizes)
+    return n.Array(unit, tuple(sizes)) if sizes else unit
+
+
+def ticks_of(axes: Sequence[Values]) -> tuple[Any, ...]:
+    return tuple(None if axis[0] == 1 and axis[-1] == len(axis) else np.array(axis) for axis in axes)
+
+
+class PageEvaluator(Evaluator):
+    def __init__(self, shapes: Shapes, instance: Instance, noisy: bool, fineness: int) -> None:
+        super().__init__(instance, noisy, fineness)
+        self.shapes = shapes
+        self.whole: tuple[Scope, dict[Node, Scaled]] | None = None
+
+    def keep_values_at(self, scope: Scope) -> None:
+        """Remember every part's value in this scope, since each repair of a step shares most of its parts."""
+        if self.whole is None or self.whole[0] is not scope:
+            self.whole = scope, {}
+
+    def scaled(self, node: Node, scope: Scope) -> Scaled:
+        if self.whole is None or scope is not self.whole[0] or not node.args:
+            return super().scaled(node, scope)
+        if node not in (known := self.whole[1]):
+            known[node] = super().scaled(node, scope)
+        return known[node]
+
+    def abstract_values(self, owner: str) -> Any:
+        if owner in self.family.by_name:
+            return super().abstract_values(owner)
+        return np.array(self.shapes.indices.get(f"of~{owner}", ANY_VALUES))
+
+    def sum(self, binders: Sequence[n.Binder], about: Node, scope: Scope, term: Callable[[Scope], Scaled]) -> Scaled:
+        shaped = [
+            x if x.name in self.family.by_name or x.name[0] == "#" else replace(x, domain=concrete(x.domain, self.shapes.arrays.get(x.name, ())))
+            for x in binders
+        ]
+        total = super().sum(shaped, about, scope, term)
+        if total.log is None or total.factor is None or total.factor.rank or not np.isnan(total.factor.primal).any():
+            return total
+        # A sum that did not converge must not become 0 because the terms that were seen are tiny.
+        return Scaled(total.factor, Tensor(dual.where(np.isnan(total.factor.primal), np.zeros(()), total.log.data)))
+
+    def has_kinks(self, about: Node, names: Any) -> bool:
+        bars = [x.arguments[0] for x in about.walk() if isinstance(x, n.Call) and x.function == "bars"]
+        return super().has_kinks(about, names) or any(x.free.intersection(names) for x in bars if not x.has(n.Transpose))
+
+    def power(self, base: Scaled, exponent: Node, scope: Scope) -> Scaled:
+        size = exponent.operand if isinstance(exponent, n.Neg) else exponent
+        if base.factor and base.factor.rank == 2 and isinstance(size, n.Number) and size.value in (1, 2, 3):
+            matrix = base.value() if size is exponent else inverse(base.value())
+            return Scaled(reduce(t.multiply, [matrix] * int(size.value)))
+        return super().power(base, exponent, scope)
+
+    def call(self, function: str, arguments: Sequence[Node], scope: Scope) -> Scaled:
+        if function not in ("bars", "size", "eye", "ones", "normal"):
+            return super().call(function, arguments, scope)
+        first, *others = (self.value(argument, scope) for argument in arguments)
+        match function:
+            case "bars":
+                return Scaled([first.like(apply("abs", first.data)), norm(first), determinant(first) if first.rank == 2 else first][min(2, first.rank)])
+            case "size":
+                return Scaled(t.scalar(first.shape[-1] if first.rank else 1))
+            case "normal":
+                return self.normal(t.elementwise(lambda x, mean: x - mean, first, others[0]), others[1])
+        if not (size := round(first.primal.flat[0])):
+            return Scaled(t.scalar(1))
+        return Scaled(Tensor(np.eye(size), (size, size)) if function == "eye" else Tensor(np.ones(size), (size,)))
+
+    @staticmethod
+    def normal(gap: Tensor, variance: Tensor) -> Scaled:
+        """The density of a number or a vector. One variance for a vector is that of each entry."""
+        size, gap = math.prod(gap.shape), replace(gap, is_row=False)
+        if variance.rank:
+            square, spread = t.dot(gap, t.multiply(inverse(variance), gap)).data, apply("log", determinant(variance).data)
+        else:
+            square, spread = t.dot(gap, gap).data / variance.data, size * apply("log", variance.data)
+        return Scaled(log=Tensor((square + spread + size * math.log(2 * math.pi)) * -0.5))
+
+    def unknown(self, node: n.Unknown, scope: Scope) -> Scaled:
+        """Smooth and positive, so that it can be a potential, a base measure or a statistic."""
+        if node.over:
+            shapes = (self.value(argument, scope).shape for argument in node.arguments)
+            over = [concrete(domain, [(0.0,) * size for size in shape]) for domain, shape in zip(node.over, shapes, strict=False)]
+            return super().unknown(replace(node, over=tuple(over)), scope)
+        axes = self.shapes.arrays.get(node.name + "()", ())
+        shape = tuple(map(len, axes))
+        waves = self.instance.arbitrary(node.name, [self.value(x, scope) for x in node.arguments], math.prod(shape))
+        return Scaled(replace(waves.like(waves.data * 0.2 + 0.5).flattened(shape), ticks=ticks_of(axes)))

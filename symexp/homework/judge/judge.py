@@ -1,0 +1,280 @@
+"""Whether one statement holds: everywhere, or at an optimum."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import chain
+
+import numpy as np
+
+from symexp import limits
+from symexp.errors import Meaningless, Misshapen, OutOfReach
+from symexp.family.definitions import is_linear_model, is_over_rows
+from symexp.family.family import Family, Variable
+from symexp.homework.judge import points
+from symexp.homework.judge.optimum import Solver
+from symexp.homework.judge.points import Points, Span
+from symexp.homework.judge.precision import refuse_extremes, settled_precisely
+from symexp.homework.judge.shapes import Shapes, shapes_of
+from symexp.homework.judge.statements import MODEL_NODES, Statement
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.functions import KINKED, having
+from symexp.language.nodes import Node
+from symexp.language.notation import Notation
+from symexp.numeric.algebra import Scope
+from symexp.numeric.bench import Bench
+from symexp.numeric.compare import Comparer, Outcome
+from symexp.numeric.instance import Instance, Sizes
+from symexp.numeric.matrices import least_eigenvalue
+from symexp.numeric.sizing import resized
+
+LONG_SUM = 8
+CONTRACTING = ("norm", "times", "tr", "det", "softmax", "logsumexp")
+STRICT = ("<", ">", "succ", "prec")
+DATA, DATA_FOR_A_SEARCH = 5, 13  # How many, where the page has its own model. An estimate needs enough to exist.
+
+
+@dataclass(frozen=True)
+class Finding:
+    holds: bool | None
+    at_optimum: bool = False
+    outcome: Outcome | None = None
+    comparer: Comparer | None = None
+    scope: Scope | None = None
+    fault: Meaningless | OutOfReach | None = None
+    work: float = 0  # The terms that were summed.
+    fits: bool = True  # Whether the shapes of all parts agree.
+
+
+@cache
+def _no_model() -> Sizes:
+    """What the evaluator needs of a model, under names that no page can have."""
+    notation = Notation(parameter="#theta", count="#count")
+    return Sizes(Family("", (Variable("#x", "observed", n.Abstract("#x")),), (), None, {}, notation), {})
+
+
+class Benches:
+    """A model's random instances. They never change, so all checks of that model can share them."""
+
+    def __init__(self, declared: Sizes, seed: int) -> None:
+        count = next(x for x in (7, 11, 13) if not any(np.any(value == x) for value in declared.constants.values()) or x == 13)
+        self.declared, self.seed = replace(declared, plain_base=is_linear_model(declared.family), count=count), seed
+        self.main = Bench(self.declared, seed, 8)
+        self._others: dict[tuple[object, ...], Bench] = {}
+
+    def variant(self, trials: int = 8, seed: int = 0, **changes: object) -> Bench:
+        if (key := (trials, seed, repr(changes))) not in self._others:
+            self._others[key] = Bench(replace(self.main.sizes, **changes), self.seed + seed, trials)  # type: ignore[arg-type]
+        return self._others[key]
+
+    @cached_property
+    def with_other_constant(self) -> dict[str, Bench]:
+        """For each constant whose value could hide a slip, as 2 does, or one equal to another: a bench without that."""
+        sizes, found = self.main.sizes, dict[str, Bench]()
+        numbers = {name: value for name, value in sizes.constants.items() if np.ndim(value) == 0 and not name.isdigit()}
+        for name, value in numbers.items():
+            if value in (0, 1, 2) or list(numbers.values()).count(value) > 1:
+                fresh = next(x for x in (value + step for step in range(1, 99)) if x not in numbers.values() and x != 2)
+                for other in resized(sizes, {name: fresh}):
+                    found[name] = self.variant(4, constants=other.constants)
+        return found
+
+
+class Judge:
+    """It remembers what it has computed, so each check has its own. With no benches, the page is all there is."""
+
+    def __init__(self, benches: Benches | None, seed: int = 0) -> None:
+        self.benches, self.seed = benches, seed
+        self.family = benches.declared.family if benches else _no_model().family
+        self._points: dict[tuple[Bench | None, bool], Points] = {}
+        self._solutions: dict[object, Scope | OutOfReach] = {}
+
+    def points(self, bench: Bench | None, at_optimum: bool) -> Points:
+        bench = bench or (self.benches and self.benches.main)
+        if (bench, at_optimum) not in self._points:
+            instance = bench.comparer(at_optimum).instance if bench else Instance(_no_model(), self.seed)
+            self._points[bench, at_optimum] = Points(instance, bench is not None)
+        return self._points[bench, at_optimum]
+
+    def test(
+        self, statement: Statement, at_optimum: bool = False, bench: Bench | None = None, quick: bool = False, span: Span | None = None, count: int = 0
+    ) -> Finding:
+        """On one instance. `at_optimum` is the model's own. A `quick` test does not look into a near miss."""
+        is_placed, relation = at_optimum or statement.search is not None, statement.relation
+        try:
+            if at_optimum:
+                _refuse_unweighted(relation)
+            source = self.points(bench, at_optimum)
+            shapes = shapes_of(statement, source.fixed, count or (DATA_FOR_A_SEARCH if statement.search else DATA))
+            has_arbitrary = any(points.domain_of(x, statement, source.fixed) is None and x not in source.fixed.shapes for x in relation.free)
+            for each in [span] if span else [points.SMALL, points.LARGE, points.MIXED, points.SIGNED][: 4 if has_arbitrary and not is_placed else 1]:
+                comparer, scope = self._trial(statement, source, shapes, each)
+                outcome = comparer.compare_at(relation, scope, statement.condition, quick)
+                if outcome.holds is not None:
+                    break
+        except (Meaningless, OutOfReach) as fault:
+            return Finding(False if isinstance(fault, Meaningless) else None, is_placed, fault=fault, fits=not isinstance(fault, Misshapen))
+        except (ValueError, IndexError, TypeError, np.linalg.LinAlgError):  # NumPy's complaint about shapes that we guessed.
+            return Finding(None, is_placed, fault=OutOfReach("The shapes of its parts do not fit together."), fits=False)
+        return Finding(outcome.holds, is_placed, outcome, comparer, scope, None, comparer.evaluator.work, shapes.fits)
+
+    def _trial(self, statement: Statement, source: Points, shapes: Shapes, span: Span) -> tuple[Comparer, Scope]:
+        search = statement.search
+        whole = n.Vector((statement.relation, statement.condition or build.ONE, search.formula if search else build.ONE))
+        if len(whole.free) > 10 * limits.FREE_SYMBOLS:
+            raise OutOfReach(f"This has more than the limit of {10 * limits.FREE_SYMBOLS} free symbols.")
+        bound = frozenset(x.name for x in whole.walk() if isinstance(x, n.Binder)) if whole.has(n.Binder) and shapes.arrays else frozenset()
+        is_costly = whole.has(n.Interval) or (whole.has(n.Binder) and build.INFINITY in whole.walk()) or search is not None
+        repeats = (6 if source.instance.trials > 3 else 12) if self.benches else 12 if is_costly else 36
+        comparer = source.comparer(shapes, bound)
+        scope = source.scope(statement, shapes, whole.free, span, repeats if not (self.benches and search) else 2)
+        if search is None:
+            return comparer, scope
+        key = (search, comparer, tuple(scope[name].data.tobytes() for name in sorted(search.formula.free & scope.keys())))
+        if key not in self._solutions:
+            domains = {name: points.domain_of(name, statement, source.fixed) for name in search.unknowns}
+            try:
+                found = Solver(search, domains, comparer.evaluator, scope).solved()
+                self._solutions[key] = {name: x for name, x in found.items() if x is not scope.get(name)}
+            except OutOfReach as fault:
+                self._solutions[key] = fault
+        if isinstance(solution := self._solutions[key], OutOfReach):
+            raise solution
+        return comparer, {**scope, **solution}
+
+    def retest(self, finding: Finding, relation: n.Relation, condition: Node | None = None) -> Outcome | None:
+        """Another relation at the very points of a finding. This is far quicker than a test."""
+        comparer, scope = finding.comparer, finding.scope
+        if comparer is None or scope is None:
+            return None
+        comparer.evaluator.keep_values_at(scope)  # type: ignore[attr-defined]
+        with suppress(Meaningless, OutOfReach, ValueError, IndexError, TypeError, np.linalg.LinAlgError):
+            return comparer.compare_at(relation, scope, condition, quick=True)
+        return None
+
+    def test_anywhere(self, statement: Statement, quick: bool = False) -> tuple[Finding, Bench | None]:
+        """Away from the optimum, with θ a vector or else one number. Also gives the bench that its shapes fit."""
+        finding = self.test(statement, quick=quick)
+        if self.benches and isinstance(finding.fault, Misshapen) and self._may_be_scalar(statement.relation, finding.fault):
+            bench = self.benches.variant(abstract_dimension=0)
+            return self.test(statement, bench=bench, quick=quick), bench
+        return finding, self.benches and self.benches.main
+
+    def _may_be_scalar(self, relation: n.Relation, fault: Misshapen) -> bool:
+        """People write a one-parameter family with no transposes. With them, sides of two shapes are a real slip."""
+        return not self.family.parameters and not (fault.mistake == "sides" and relation.has(n.Transpose, n.Dot))
+
+    def decide(self, statement: Statement) -> tuple[Finding, Bench | None]:
+        """Whether it is an identity, with a second look wherever it could have held by luck."""
+        finding, bench = self.test_anywhere(statement)
+        finding = self._despite_rounding(statement, finding)
+        return (self._stricter(statement, finding, bench) or finding) if finding.holds else finding, bench
+
+    def on_edge(self, statement: Statement) -> Finding | None:
+        """The failure of a formula for an estimate, on data that press it against an end of its declared range."""
+        family, subject = self.family, statement.relation.lhs
+        if not self.benches or family.is_curved or family.hidden or family.conditioned or statement.relation.sign != "=":
+            return None
+        if not (isinstance(subject, n.Shorthand) and subject.body in (n.Name(b.name) for b in family.usual)):
+            return None
+        with suppress(OutOfReach):
+            if (finding := self.test(statement, True, self.benches.main.edge)).holds is False:
+                cause = "The estimate must stay in the declared range, and for some data this formula leaves it."
+                return replace(finding, fault=Meaningless(cause, "out-of-range"))
+        return None
+
+    def _despite_rounding(self, statement: Statement, finding: Finding) -> Finding:
+        relation, comparer = statement.relation, finding.comparer
+        try:
+            if comparer and finding.outcome and not relation.has(*MODEL_NODES, n.Sum, n.Product, n.Derivative, n.Unknown):
+                holds = settled_precisely(relation, finding.outcome, comparer, finding.scope or {}, statement.condition)
+                return replace(finding, holds=holds)
+            if finding.holds:
+                refuse_extremes(relation)
+                if (longer := self._with_another_term(relation)) and self.test(statement.about(longer)).holds:
+                    raise OutOfReach("The sum is cut off where its terms are too small to be computed.")
+        except OutOfReach as fault:
+            return Finding(None, fault=fault)
+        return finding
+
+    def _with_another_term(self, relation: n.Relation) -> n.Relation | None:
+        """For a series that is cut off at a large number. If that holds too, rounding has hidden the difference."""
+        if not relation.has(n.Range) or relation.sign != "=" or (relation.has(*MODEL_NODES) and self.family.is_finite):
+            return None
+        long = [x for x in relation.walk() if isinstance(x, n.Range) and isinstance(x.high, n.Number) and x.high.value >= LONG_SUM]
+        if len(long) != 1 or any(isinstance(node, n.Call) and node.function == "binomial" for node in relation.walk()):
+            return None
+        return relation.xreplace({long[0]: n.Range(long[0].low, build.add(long[0].high, build.ONE))})
+
+    def _stricter(self, statement: Statement, finding: Finding, bench: Bench | None) -> Finding | None:
+        """A failure somewhere else, for a step that could have held on these points by luck."""
+        relation = statement.relation
+        if relation.sign in STRICT and finding.outcome and _is_tight(finding.outcome, relation.sign):
+            fault = Meaningless("The two sides are equal, so the inequality is not strict.", "strict")
+            return replace(finding, holds=False, fault=fault)
+        trials = chain(
+            (self.test(statement, bench=other) for other in self._other_benches(relation, bench)),
+            (self.test(wider, bench=bench, span=span) for wider, span in self._widened(statement)),
+        )
+        return next((other for other in trials if other.holds is False and other.fits), None)
+
+    def _widened(self, statement: Statement) -> Iterator[tuple[Statement, Span]]:
+        """A bound, or a formula with a kink in it, may fail only far from the small values that are tried first."""
+        relation = statement.relation
+        is_bound = relation.sign != "="
+        if not is_bound and not any(isinstance(x, n.Call) and x.function in having(KINKED) for x in relation.walk()):
+            return
+        if is_bound and self.family.usual and relation.has(*MODEL_NODES):
+            slots = tuple(n.Slot(x.name, n.Name(f"{x.name}_far")) for x in self.family.usual)
+            far = {slot.value.text: x.domain for slot, x in zip(slots, self.family.usual, strict=True)}  # type: ignore[attr-defined]
+            yield replace(statement, relation=relation.map(lambda x: n.Let(slots, x)), free={**statement.free, **far}), points.WIDE
+        if not relation.has(*MODEL_NODES, n.Unknown):
+            yield from ((statement, span) for span in (points.SIGNED, points.WIDE, points.VAST))
+
+    def _other_benches(self, relation: n.Relation, bench: Bench | None) -> Iterator[Bench]:
+        if not (self.benches and bench and relation.has(*MODEL_NODES, n.Rows) or (self.benches and bench and relation.free & self.family.constants.keys())):
+            return
+        dimension = bench.declared.abstract_dimension
+        with suppress(OutOfReach):
+            extremes = [(0, 0.05), (-8, 1), (6, 4), (-3, 0.3)] if relation.sign != "=" else []
+            for seed, (log_base, spread) in enumerate(extremes, 1):
+                yield self.benches.variant(32, seed, log_base=log_base, spread=spread, abstract_dimension=dimension)
+            numbers = {x.value for x in relation.walk() if isinstance(x, n.Number)}
+            if numbers & {bench.declared.count + step for step in (-1, 0, 1)} or (dimension in numbers and not self.family.parameters):
+                yield self.benches.variant(4, count=bench.declared.count + 2, abstract_dimension=dimension and dimension + 1)
+            for name in sorted(relation.free & self.family.constants.keys()):
+                # A side that has put in the constant's value cannot follow it.
+                follows = all(name in side.free or side.has(*MODEL_NODES) for side in relation.args)
+                other = self.benches.with_other_constant.get(name)
+                if other and follows and not _spells_out(relation, self.benches.main.sizes.constants[name]):
+                    yield other
+
+
+@np.errstate(all="ignore")
+def _is_tight(outcome: Outcome, sign: str) -> bool:
+    """Whether there is no room between the sides at any point, as with a matrix that is always singular."""
+    left, right = outcome.sides if sign in (">", "succ") else outcome.sides[::-1]
+    larger = max((left, right), key=lambda side: side.rank)
+    gap = larger.like(left.padded(larger.rank) - right.padded(larger.rank))
+    room = least_eigenvalue(gap).data if gap.rank == 2 else abs(gap.data)
+    return not np.any(room > 1e-11 * np.nanmax(abs(larger.primal), initial=0))
+
+
+def _spells_out(relation: n.Relation, value: float) -> bool:
+    """Whether a number stands where the constant might: as an index, or as the end of a sum."""
+    ends = (x for node in relation.walk() if isinstance(node, n.Range | n.Index | n.Finite) for x in node.args[1:])
+    return any(isinstance(end, n.Number) and end.value == value for end in ends)
+
+
+def _refuse_unweighted(relation: n.Relation) -> None:
+    """The model's data at the optimum are weighted, so only a sum over all of them means anything."""
+    ranged = {x.name for x in relation.walk() if isinstance(x, n.Binder) and not isinstance(x.domain, n.Rows)}
+    for node in relation.walk():
+        if isinstance(node, n.Datum) and (not isinstance(node.row, n.Name) or node.row.text in ranged):
+            raise OutOfReach("symexp cannot single out some of the data at the optimum.")
+        is_transposed = isinstance(node, n.Transpose) and not is_over_rows(node.operand)
+        is_contracted = isinstance(node, n.Dot | n.Index) or (isinstance(node, n.Call) and node.function in CONTRACTING)
+        if (is_transposed or is_contracted) and any(map(is_over_rows, node.walk())):
+            raise OutOfReach("At the optimum, symexp can sum over the data only as in XᵀX and Xᵀy.")

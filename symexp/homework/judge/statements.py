@@ -1,0 +1,92 @@
+"""What a step asserts, with "+ const" and ∝ spelled out as equations."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from symexp.homework.resolve.reader import CONSTANT, Reader
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+MODEL_NODES = (n.BaseMeasure, n.Statistic, n.LogPartition, n.Probability, n.Objective, n.Datum, n.DataExpectation)
+DATA_NODES = (n.Datum, n.DataExpectation, n.Objective, n.Rows)
+
+
+class Search(NamedTuple):
+    """Where a statement is to be judged: where the formula is stationary in the unknowns, or else where it is 0."""
+
+    formula: Node
+    unknowns: tuple[str, ...]
+    is_objective: bool = True
+    has_multiplier: bool = False  # Whether it is a Lagrangian, which sees to its own constraint.
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A relation, and what is known of its free names.
+
+    A domain that is a name means "as that name has". Any name that is not listed is arbitrary.
+    """
+
+    relation: n.Relation
+    free: Mapping[str, Node]
+    condition: Node | None = None
+    matrices: frozenset[Node] = frozenset()
+    count: str = ""  # The name for the number of data.
+    search: Search | None = None
+    dimensions: tuple[str, ...] = ()  # More letters to take for the length of the vectors.
+    as_numbers: bool = False  # Whether to take nothing for a vector that can be a number.
+
+    def about(self, relation: n.Relation) -> "Statement":
+        return replace(self, relation=relation)
+
+    @staticmethod
+    def of(relation: n.Relation, reader: Reader) -> "Statement":
+        copies = {
+            name: n.Array(n.Name(other), (reader.count,)) if is_data else n.Name(other)
+            for name, (other, is_data) in reader.like.items()
+        }
+        own = {name: x for name, x in reader.domains.items() if name not in copies or isinstance(x, n.ParameterSpace)}
+        return Statement(relation, copies | own, None, frozenset(reader.matrices), reader.count.text)
+
+
+def has_data(node: Node) -> bool:
+    return node.has(*DATA_NODES) or any(name.startswith("data~") for name in node.free)
+
+
+def without_constant(side: Node) -> Node:
+    kept = [term for term in build.terms_of(side) if term not in (CONSTANT, n.Neg(CONSTANT))]
+    return side if len(kept) == len(build.terms_of(side)) else build.add(*kept)
+
+
+def up_to_a_constant(statement: Statement, varying: Collection[str], reader: Reader) -> Statement:
+    """The two sides differ by the same amount at any two values of the names that vary."""
+    sides = [without_constant(side) for side in statement.relation.args]
+    (left, right), free = at_other_values(sides, varying, reader)
+    relation = n.Relation(build.add(sides[0], right), build.add(left, sides[1]))
+    return replace(statement, relation=relation, free={**statement.free, **free})
+
+
+def proportional(statement: Statement, varying: Collection[str], reader: Reader) -> Statement:
+    """The ratio of the two sides is the same at any two values of the names that vary, and it is not 0."""
+    sides = statement.relation.args
+    others, free = at_other_values(sides, varying, reader)
+    return replace(statement, relation=n.Relation(n.Div(*sides), n.Div(*others)), free={**statement.free, **free})
+
+
+def at_other_values(sides: Sequence[Node], names: Collection[str], reader: Reader) -> tuple[list[Node], dict[str, Node]]:
+    """The sides with those names changed, and the domains of their second values."""
+    family, free, slots = reader.family, dict[str, Node](), []
+    usual = {binder.name: binder.domain for binder in family.usual} if family else {}
+    if family and usual and family.theta.text in names:
+        names = {*usual, *names} - {family.theta.text}
+    for name in sorted(names):
+        other: Node = n.Name(f"{name}_other")
+        if family and name in reader.scope.model_parameters and name not in usual:
+            free[f"{family.theta.text}_other"] = n.ParameterSpace()
+            other = n.Let((n.Slot(family.theta.text, n.Name(f"{family.theta.text}_other")),), n.Name(name))
+        else:
+            free[f"{name}_other"] = usual.get(name) or n.Name(name)
+        slots.append(n.Slot(name, other))
+    return [n.Let(tuple(slots), side) for side in sides], free

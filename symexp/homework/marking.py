@@ -1,0 +1,107 @@
+"""The verdict on each step of a problem, once all of it has been followed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from symexp.errors import Meaningless
+from symexp.homework.diagnose.counterexample import counterexample
+from symexp.homework.diagnose.diagnosis import Slip, diagnose
+from symexp.homework.following import Taken
+from symexp.homework.judge import policies
+from symexp.homework.judge.judge import Judge
+from symexp.homework.judge.statements import Statement
+from symexp.homework.resolve.readings import Reading
+from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.scope import Scope
+from symexp.homework.step import Excerpt, Step
+from symexp.homework.syntax.items import walk
+from symexp.language import nodes as n
+from symexp.language.build import ZERO
+from symexp.language.latex import SIGNS, latex
+from symexp.language.nodes import Node
+
+
+class Marker:
+    def __init__(self, problem: Sequence[Taken], scope: Scope, judge: Judge) -> None:
+        """`scope` is the one at the problem's end, which knows all that was borne out."""
+        self.problem, self.scope, self.judge = problem, scope, judge
+        self.slips: list[Slip] = []
+
+    def steps(self) -> Iterator[Step]:
+        chain = list[Step]()
+        for number, taken in enumerate(self.problem):
+            around = [x for x in self.problem[max(0, number - 1) : number + 2] if x.link.chain is taken.link.chain]
+            chain = chain if chain and self.problem[number - 1].link.chain is taken.link.chain else []
+            chain.append(self._step(taken, chain, any(x.attempt.holds and not x.is_definition for x in around)))
+            if around[-1] is taken:
+                self._note_slip(chain)
+            yield chain[-1]
+
+    def _note_slip(self, chain: Sequence[Step]) -> None:
+        """What the whole chain says is wrong too, and is what a later line would rely on."""
+        wrong = [step for step in chain if step.verdict == "wrong"]
+        ends = [step.statement for step in chain if step.statement and step.statement.relation.rhs != ZERO]
+        if wrong and ends and all(end.relation.sign == "=" for end in ends):
+            whole = replace(ends[0], relation=n.Relation(ends[0].relation.lhs, ends[-1].relation.rhs), free={**ends[0].free, **ends[-1].free})
+            self.slips.append(Slip(replace(whole, search=None), wrong[0].line))
+
+    def _step(self, taken: Taken, before: Sequence[Step], has_support: bool) -> Step:
+        link, (reading, statement, finding, fault, _) = taken.link, taken.attempt
+        step = partial(_placed, taken, kind="definition" if taken.is_definition else "identity")
+        if reading is None:
+            if isinstance(fault, Meaningless) and link.scope.family:
+                return step("wrong", mistake=fault.mistake, explanation=[str(fault)])
+            return step("unchecked", mistake="unread", explanation=[f"Not checked: {str(fault).rstrip('.')}."])
+        sign = ":=" if taken.is_definition and link.sign == "=" else link.sign
+        plain = n.Relation(*reading.nodes[:2], link.sign)  # type: ignore[call-arg]
+        shown = f" {SIGNS[sign]} ".join(_printed(side, reading, number) for number, side in enumerate(plain.args))
+        step = partial(step, reading=shown, statement=statement and replace(statement, relation=plain))
+        if taken.piece:
+            cause = [f"With the other pieces given, this {taken.piece} does not reproduce the density."]
+            return step("wrong", kind="identity", mistake="standard-form", explanation=cause)
+        if taken.is_definition or statement is None or finding.comparer is None and finding.holds:
+            return step("right")
+        finding = self._despite_range(taken, statement) or finding
+        diagnosis = partial(diagnose, self.judge, reading, statement, finding, self.slips, before, link.sign)
+        case = policies.Case(link, reading, statement, finding, self.judge, self.scope.borne_out, has_support, diagnosis)
+        if doubt := policies.doubt_about(case):
+            return step("unchecked", mistake="unread", explanation=[f"Not checked: {doubt[1]}."], policy=doubt[0])
+        step = partial(step, kind="optimum" if finding.at_optimum or (reading.reader.stages and finding.holds) else "identity")
+        if finding.holds:
+            return step("right")
+        found = case.diagnosis
+        if found.faulty and (items := reading.reader.written.get(found.faulty)):
+            step = partial(step, excerpt=Excerpt.of(items[0], items[-1]))
+        return step(
+            "wrong",
+            mistake=found.mistake,
+            explanation=found.cause,
+            repair=_printed(found.repaired, reading) if found.repaired else "",
+            counterexample=counterexample(self.judge, statement, finding),
+        )
+
+    def _despite_range(self, taken: Taken, statement: Statement) -> Any:
+        """The failure of an estimate where the data press it against the end of its range, unless words allow for that."""
+        link = taken.link
+        if not (taken.attempt.holds and taken.attempt.finding.at_optimum) or not (pressed := self.judge.on_edge(statement)):
+            return None
+        words = f"{link.words} {link.chain.after}"
+        is_allowed_for = link.conditions or Cue.SUPPOSING.search(words) or Cue.UNCONSTRAINED.search(words)
+        inside = Meaningless("it holds only where the estimate falls inside the declared range")
+        return replace(pressed, holds=None, fault=inside) if is_allowed_for else pressed
+
+
+def _printed(node: Node, reading: Reading, side: int | None = None) -> str:
+    """In the author's own symbols. Each side has its own, since Z on one may be exp A on the other."""
+    return latex(node, reading.reader.family and reading.reader.family.notation, spellings=reading.spellings(side))
+
+
+def _placed(taken: Taken, verdict: str, **more: Any) -> Step:
+    chain, position = taken.link.chain, taken.link.position
+    sign = chain.signs[position]
+    source, side = sign.first.source, chain.sides[position + 1] or [sign]
+    bad = next((item for part in taken.link.sides for item in walk(part) if item.kind == "bad"), None)
+    more.setdefault("excerpt", Excerpt.of(bad, bad) if bad else Excerpt.of(side[0], side[-1]))
+    return Step(source.place(sign.first.start)[0], verdict, cell=source.cell, file=source.name, section=chain.section, **more)

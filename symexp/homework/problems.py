@@ -1,0 +1,60 @@
+"""A document as problems, each with its chains and its prose. A scope starts afresh at each."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from symexp.homework.document.segments import Heading, Math, Prose, Segment
+from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.usage import Usage
+from symexp.homework.syntax.chains import Chain, ChainBuilder
+
+
+@dataclass(frozen=True)
+class Problem:
+    title: str
+    chains: list[Chain]
+    usage: Usage
+
+
+def problems(parts: Sequence[Segment], names: Collection[str], is_one: bool = False) -> list[Problem]:
+    """`names` are words to keep whole. With `is_one`, no heading starts a new problem."""
+    starts = {} if is_one else _starts(parts)
+    found, builder, title = list[Problem](), ChainBuilder(), ""
+    for number, part in enumerate(parts):
+        if number in starts:
+            found.append(_problem(title, builder))
+            builder, title = ChainBuilder(), starts[number]
+            builder.section = number
+        if isinstance(part, Prose):
+            builder.add_prose(part.text)
+        elif isinstance(part, Math):
+            builder.add_math(part, names)
+        elif isinstance(part, Heading):
+            builder.add_prose("\n\n")
+            builder.add_prose(f"{part.text}. " * bool(part.text))
+            builder.section = number if part.kind != "item" or (part.level == 1 and part.number) else builder.section
+    return [problem for problem in (*found, _problem(title, builder)) if problem.chains]
+
+
+def _problem(title: str, builder: ChainBuilder) -> Problem:
+    return Problem(title, builder.chains, Usage(builder.chains, "".join(builder.prose), builder.formulas))
+
+
+def _starts(parts: Sequence[Segment]) -> dict[int, str]:
+    """Where each problem starts, with its title: at those that are named so, or else at the outermost headings."""
+    headings = {k: x for k, x in enumerate(parts) if isinstance(x, Heading)}
+    named = {k: x.text or f"Problem {x.number}" for k, x in headings.items() if x.kind == "task" or Cue.PROBLEM.search(x.text)}
+    for number, part in enumerate(parts):
+        before = parts[number - 1] if number else Prose("\n")
+        if isinstance(part, Prose) and isinstance(before, Prose) and before.text.endswith("\n") and (found := Cue.PROBLEM.search(part.text)):
+            named[number] = re.sub(r"^\W+", "", found[0])
+    sections = {k: x for k, x in headings.items() if x.kind == "section" and not Cue.PART.search(x.text)}
+    levels = sorted(x.level for x in sections.values())
+    outermost = next((level for level in levels if levels.count(level) > 1), None)
+    own = {k: x.text for k, x in sections.items() if outermost is not None and x.level <= outermost}
+    if named:  # A problem that is set out just under a section's title belongs with what comes before it there.
+        return {**{k: x for k, x in own.items() if not any(0 < k - other < 40 for other in named)}, **named}
+    items = {k: f"Item {x.number}" for k, x in headings.items() if x.kind == "item" and x.level == 1 and x.number}
+    is_nested = any(x.kind == "item" and x.level > 1 for x in headings.values())
+    return own or (items if is_nested else {})

@@ -1,0 +1,301 @@
+"""Sums, products and integrals: what they run over, and how far they reach."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from symexp.homework.resolve import arithmetic, brackets, variables
+from symexp.homework.resolve.reader import Local, Reader, local_key, place_of
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Item, Items, Unread, find, letters_in, spelled, split, walk
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import element_of, is_abstract, is_finite
+from symexp.language.nodes import Node
+
+UNIT = n.Interval(build.ZERO, build.ONE)
+
+
+@dataclass
+class Binding:
+    """What stands under and over a big operator."""
+
+    symbols: list[tuple[Item, Node | None]] = field(default_factory=list)  # Each with its domain, if that is given.
+    conditions: list[Items] = field(default_factory=list)
+    is_index_unused: bool = False  # As in Σᵢ x, where each variable is meant at datum i.
+
+
+def big_operator(reader: Reader, items: Items) -> arithmetic.Taken:
+    operator, rest = items[0], items[1:]
+    while rest[1:] and rest[0].is_symbol("dots") and rest[1].text == operator.text and operator.lower:
+        operator, rest = replace(operator, lower=[forms.bare(operator.lower[0])]), rest[2:]  # Σ_{u₁} … Σ_{u_M}
+    if len(rest) > 2 and rest[0].text == operator.text and rest[1].is_symbol("dots"):
+        return big_operator(reader, [operator, *rest[1:]])
+    binding = _binding(reader, operator, rest)
+    letters = {item.text for item, _ in binding.symbols}
+    end = _reach(reader, operator, rest, letters)
+    kind = n.Sum if operator.text == "sum" else n.Product
+    binding.is_index_unused = not letters & _free_letters(rest[:end])
+    return _bound(reader, kind, binding, lambda: arithmetic.expression(reader, rest[:end])), rest[end:]
+
+
+def _binding(reader: Reader, operator: Item, body: Items) -> Binding:
+    binding = Binding()
+    lower = forms.unwrapped(operator.lower)
+    if not lower:
+        binding.symbols.append((forms.made("letter", _unwritten_index(reader, body), operator), None))
+    parts = split(lower, ",", ":", ";", "|") if not forms.has_dots(lower) else [list(lower)]
+    for part in filter(None, parts):
+        _bind_part(reader, binding, part, operator)
+    given = next((domain for _, domain in binding.symbols if domain), None)
+    if given is None and operator.upper:
+        given = n.Range(build.ONE, arithmetic.expression(reader, operator.upper))
+    if isinstance(given, n.Range) and operator.upper:  # In Σ_{i,j=1}^n, both run to n.
+        binding.symbols = [(item, domain or given) for item, domain in binding.symbols]
+    if not binding.symbols:
+        raise Unread(f"it is not clear what '{operator.shown}' runs over")
+    return binding
+
+
+def _bind_part(reader: Reader, binding: Binding, part: Items, operator: Item) -> None:
+    first, sign = part[0], next((item for item in part if item.kind == "relation"), None)
+    bound = {spelled([item]) for item, _ in binding.symbols}
+    value = part[2:] if sign is part[min(1, len(part) - 1)] else []
+    if sign is None:
+        symbols = [part[0]] if forms.has_dots(part) else part
+        if not all(item.is_name for item in symbols):
+            raise Unread(f"it is not clear what '{operator.shown}' runs over")
+        binding.symbols += [(forms.bare(x) if forms.has_dots(part) else x, None) for x in symbols]
+    elif value and first.is_name and spelled([first]) not in bound and (domain := _domain(reader, part, operator)):
+        binding.symbols.append((first, None if domain == n.Abstract("") else domain))
+    else:  # A condition, which also binds its index if nothing else does.
+        letters = [x for x in walk(part) if x.kind == "letter" and x.is_bare and x.text in reader.usage.indices]
+        new = [x for x in letters if x.text not in bound and (x.text, "") not in reader.context.locals]
+        is_pair = sign.text in ("<", "<=", "!=") and len(new) == 2
+        is_pair = is_pair and (sign.text != "!=" or not reader.either(f"second index {place_of(operator)}"))
+        is_pair = is_pair and not (sign.text == "!=" and _is_used_outside(reader, new[1], operator))
+        binding.symbols += [(x, None) for x in new[: 2 if is_pair else int(not binding.symbols)]]
+        binding.conditions.append(part)
+
+
+def _is_used_outside(reader: Reader, letter: Item, operator: Item) -> bool:
+    others = (side for side in reader.sides if not any(item is operator for item in walk(side)))
+    return any(letter.text in _free_letters(side) for side in others)
+
+
+def _domain(reader: Reader, part: Items, operator: Item) -> Node | None:
+    """Of `i = 1` under an upper limit, `x ∈ S` or `x ≥ 0`. None if it is only a condition."""
+    first, sign, value = part[0], part[1].text, part[2:]
+    if sign == "in":
+        try:
+            return brackets.set_of(reader, value)
+        except Unread:
+            return n.Abstract("") if forms.only(value) and not value[0].lower else _unknown_set(reader, value)
+    if sign == "=" and forms.has_dots(value):
+        return brackets.listed_values(reader, value)
+    if sign == "=" and operator.upper:
+        high = split(operator.upper, "=")[-1]
+        return n.Range(arithmetic.expression(reader, value), arithmetic.expression(reader, high))
+    if sign == "=" and forms.is_number(value) and not (first.lower or first.upper):
+        return n.Abstract("") if spelled(value) == "1" else n.Range(arithmetic.expression(reader, value), build.INFINITY)
+    if sign == ">=" and forms.is_number(value):
+        return n.Range(arithmetic.expression(reader, value), build.INFINITY)
+    return None
+
+
+def _unknown_set(reader: Reader, value: Items) -> Node:
+    reader.undeclared[f"set~{spelled(value)}"] = value[0].text
+    return n.Abstract(f"set~{spelled(value)}")
+
+
+def _unwritten_index(reader: Reader, body: Items) -> str:
+    """For a sum with nothing under it: an index that its term has and nothing binds, or else a datum's."""
+    free = _free_letters(forms.terms(body)[0]) if body else set()
+    letters = sorted(x for x in free & (reader.usage.indices | {"n"} - {reader.usage.count}))
+    letters = [x for x in letters if (x, "") not in reader.context.locals] or letters
+    return next(iter(sorted(letters, key=lambda x: x not in reader.usage.rows)), min(reader.usage.rows, default="i"))
+
+
+def _free_letters(items: Items) -> set[str]:
+    """The letters that no sum among the items binds."""
+    free = set[str]()
+    for term in forms.terms(items) if items else ():
+        bound = set[str]()
+        for item in term:
+            if item.is_symbol("sum", "prod"):
+                own = {x.text for part in split(item.lower, ",") for x in part[:1]}
+                bound |= own or {"i"}
+            inner = (*item.parts, item.lower, item.upper)
+            free |= {item.text, *(x for part in inner for x in _free_letters(part))} - bound
+    return free
+
+
+def _reach(reader: Reader, operator: Item, items: Items, letters: set[str]) -> int:
+    """A sum ends at the next + or -, unless a later term uses its index. A product may stop sooner."""
+    if not items:
+        raise Unread(f"nothing follows '{operator.shown}'")
+    terms, ends = forms.terms(items), []
+    for term in terms:
+        ends.append(len(term) + (ends[-1] if ends else 0))
+    if operator.text == "prod":
+        return reader.choose(f"product {place_of(operator)}", _product_ends(terms[0], letters))
+    has_sum = next((k for k, x in enumerate(terms) if k and _binds(x, letters) and not letters & _free_letters(x)), len(terms))
+    last = max((k for k, term in enumerate(terms[:has_sum]) if letters & _free_letters(term)), default=0)
+    if last + 1 < has_sum and reader.unusually(f"sum {place_of(operator)}"):
+        last = has_sum - 1
+    return ends[last]
+
+
+def _binds(term: Items, letters: set[str]) -> bool:
+    return any(x.is_symbol("sum") and (not x.lower or x.lower[0].text in letters) for x in term[:3])
+
+
+def _product_ends(term: Items, letters: set[str]) -> list[int]:
+    again = next((k for k, x in enumerate(term) if k and x.is_symbol("prod") and letters & letters_in(x.lower)), len(term))
+    term = term[: again - (again < len(term) and term[again - 1].is_symbol("*", "cdot"))]
+    used = max((k for k in range(len(term)) if letters & _free_letters(term[: k + 1]) and letters & _free_letters(term[k:])), default=len(term) - 1)
+    used += 1 + (term[used + 1 :] != [] and term[used + 1].kind in ("fence", "symbol") and term[used + 1].text in "(!")
+    return list(dict.fromkeys([len(term), min(used, len(term))]))
+
+
+def _bound(reader: Reader, kind: type[n.Sum | n.Product], binding: Binding, read: Callable[[], Node]) -> Node:
+    """The sum or the product of what `read` gives, with the binding's names bound."""
+    values, ranges, row = dict[Local, Node](), dict[str, Node](), reader.context.row
+    for item, given in binding.symbols:
+        symbol = reader.symbol(item)
+        whole = symbol.name + "".join(f"_{spelled(index)}" for index in symbol.all_indices[:1])
+        name = reader.fresh(whole, *values.values())
+        values[local_key(symbol)] = n.Name(name)
+        ranges[name] = given or usual_domain(reader, item)
+        if variables.numbers_the_data(reader, symbol.name, ranges[name]):
+            row = n.Name(name)
+    datum = row if binding.is_index_unused and row != reader.context.row else reader.context.datum
+    with reader.within(values, ranges={**reader.context.ranges, **ranges}, row=row, datum=datum):
+        body, condition = read(), None
+        for part in binding.conditions:
+            condition = build.both(condition, arithmetic.condition(reader, part))
+    whole_body = n.Mul((body, condition or build.ONE))
+    bound = (n.Binder(name, _settled(reader, name, domain, whole_body)) for name, domain in ranges.items())
+    return kind(tuple(bound), body, condition)
+
+
+def usual_domain(reader: Reader, item: Item) -> Node:
+    """What a symbol runs over when its sum does not say."""
+    symbol, scope = reader.symbol(item), reader.scope
+    if variable := scope.variable(symbol.letter):
+        is_entry = variable.has_entries and symbol.indices and find(item.lower, ":") is None
+        return element_of(variable.domain) if is_entry else variable.domain
+    if symbol.letter in scope.domains and symbol.letter not in reader.usage.ranges:
+        return scope.domains[symbol.letter]
+    limits = reader.usage.ranges.get(symbol.letter)
+    if limits and forms.is_number(limits[0]) and (forms.only(limits[1]) or spelled(limits[1]) == "oo"):
+        with reader.within(locals={}):
+            return n.Range(*(arithmetic.expression(reader, end) for end in limits))
+    return reader.rows if symbol.letter in reader.usage.rows and not reader.family else n.Abstract(symbol.letter)
+
+
+def _settled(reader: Reader, name: str, domain: Node, body: Node) -> Node:
+    """The given model's data have a domain of their own, since at the optimum they are weighted."""
+    is_counted = domain == n.Range(build.ONE, reader.count)
+    if reader.family and (is_counted or (is_abstract(domain) and _is_row(name, body))):
+        return n.Rows()
+    is_unused = is_abstract(domain) and name not in body.free and name in reader.usage.rows
+    return n.Rows() if reader.family and is_unused else domain
+
+
+def _is_row(name: str, body: Node) -> bool:
+    return any(
+        (isinstance(node, n.Datum) and name in node.free)
+        or (isinstance(node, n.Index) and node.indices[0] == n.Name(name) and node.array.has(n.Rows))
+        for node in body.walk()
+    )
+
+
+def integral(reader: Reader, items: Items) -> arithmetic.Taken:
+    """It reaches to its differential, or with none, as far as a sum would."""
+    count = next((place for place, item in enumerate(items) if not item.is_symbol("int", "iint")), len(items))
+    signs, rest = items[:count], items[count:]
+    body, letters, rest = _split_at_differential(reader, rest, count + (signs[0].text == "iint"))
+    binding = Binding()
+    for sign, variable in zip([*signs, *signs[-1:] * len(letters)], letters[::-1], strict=False):
+        binding.symbols.append((variable, _interval(reader, sign, variable)))
+    return _bound(reader, n.Sum, binding, lambda: arithmetic.expression(reader, body) if body else build.ONE), rest
+
+
+def _split_at_differential(reader: Reader, items: Items, count: int) -> tuple[Items, list[Item], Items]:
+    depth = 0
+    for place, item in enumerate(items):
+        depth += item.is_symbol("int")
+        is_measure = item.is_name and place + 1 < len(items) and spelled(items[place + 1].parts[0][:1] if items[place + 1].is_fence("(") else []) == "d"
+        if is_measure and len(items[place + 1].inside) == 2:
+            return items[:place], [items[place + 1].inside[1]], items[place + 2 :]
+        if item.text == "d" and item.is_bare and forms.differential_at(items, place) and items[place + 1].is_name:
+            if depth:  # It belongs to an integral inside.
+                depth -= 1
+                continue
+            found = list[Item]()
+            while items[place + 2 * len(found) + 1 :] and items[place + 2 * len(found)].text == "d":
+                found.append(items[place + 2 * len(found) + 1])
+            rest = items[place + 2 * len(found) :]
+            if rest and rest[0].is_fence("(") and forms.only(rest[0].inside) and found[-1].text in ("mu", "nu"):
+                found, rest = rest[0].inside, rest[1:]
+            if place:
+                return items[:place], found, rest
+            return forms.terms(rest)[0], found, rest[len(forms.terms(rest)[0]) :]
+    body = forms.terms(items)[0] if items else []
+    random = [x for x in walk(body) if x.kind == "letter" and x.is_bare and reader.scope.variable(x.text)]
+    if not random or count > 1:
+        raise Unread("an integral has no differential, such as dx")
+    reader.guess("an integral's variable", [0])
+    letters = list({x.text: x for x in random}.values())
+    return body, [reader.choose(f"integral {place_of(items[0])}", letters)], items[len(body) :]
+
+
+def _interval(reader: Reader, sign: Item, variable: Item) -> Node:
+    known = usual_domain(reader, variable)
+    if sign.upper and sign.lower:
+        low, high = (arithmetic.expression(reader, split(end, "=")[-1]) for end in (sign.lower, sign.upper))
+        stated = n.Interval(low, high)
+        is_everything = stated == build.REAL and reader.scope.variable(variable.text) and is_abstract(known)
+        return known if is_everything and reader.guess(f"the range of {variable.text}", [True, False]) else stated
+    if reader.scope.variable(variable.text) and (not is_abstract(known) or reader.family or reader.scope.laws):
+        return known
+    options = [known if is_finite(known) else n.Abstract(variable.text), UNIT, build.POSITIVE, build.REAL]
+    return reader.guess(f"the range of {variable.text}", options if is_abstract(known) else [known])
+
+
+def without_dots(reader: Reader, items: Items) -> Items:
+    """With a₁ + … + aₙ written as a sum, and a₁ ⋯ aₙ as a product."""
+    terms = forms.terms(items)
+    place = next((k for k, term in enumerate(terms) if spelled(term) == "+dots"), None)
+    if place is None:
+        cut = next(k for k, item in enumerate(items) if item.is_symbol("dots"))
+        if items[cut - 1].is_symbol("sum", "prod"):
+            return items
+        start = sum(map(len, forms.terms(items[: cut + 1])[:-1]))
+        last = [x for x in forms.terms(items[cut + 1 :])[0] if not x.is_symbol("cdot", "*")]
+        first = [x for x in items[start:cut] if not x.is_symbol("cdot", "*", "+")][: len(last)]
+        after = items[cut + 1 + len(forms.terms(items[cut + 1 :])[0]) :]
+        return [*items[:start], *[x for x in items[start:][:1] if x.is_symbol("+")], *_run("prod", first, last), *after]
+    last = terms[place + 1][1:] if terms[place + 1 :] else []
+    unsigned = [term[term[0].is_symbol("+") :] for term in terms[:place]]
+    start = next((k for k, term in enumerate(unsigned) if forms.run_between(term, last, "r")), 0)
+    before = [x for term in terms[:start] for x in term] + [forms.made("symbol", "+", items[0])] * bool(start)
+    return [*before, *_run("sum", unsigned[start], last), *(x for term in terms[place + 2 :] for x in term)]
+
+
+def _run(operator: str, first: Items, last: Items) -> Items:
+    if not (first and last and (run := forms.run_between(first, last, "i"))) or "i" in letters_in([*first, *last]):
+        raise Unread("the terms that its dots stand for were not understood")
+    at = first[0]
+    lower = [forms.made("letter", "i", at), forms.made("relation", "=", at), *run.low]
+    sign = replace(forms.made("symbol", operator, at), lower=lower, upper=list(run.high))
+    return [replace(forms.made("group", "", at, [sign, forms.made("group", "", at, run.term)]), last=last[-1].last)]
+
+
+def tabulated(reader: Reader, entries: list[Items]) -> Node:
+    """The vector (a₁, …, aₙ). Where its entries are rows, it is a matrix."""
+    whole = arithmetic.expression(reader, _run("sum", entries[0], entries[-1]))
+    assert isinstance(whole, n.Sum)
+    return n.Tabulated(whole.binders, whole.body)

@@ -1,0 +1,182 @@
+"""What stands in brackets of some kind: groups, vectors, fractions, bars, cases, indicators and sets."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from symexp.homework.resolve import arithmetic, binders, expectations, names
+from symexp.homework.resolve.reader import Reader, local_key
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Item, Items, Unread, find, spelled, split, unexpected
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+NATURALS = n.Range(build.ZERO, build.INFINITY)
+NUMBER_SETS = {"R": build.REAL, "N": NATURALS, "Z": n.Range(n.Neg(build.INFINITY), build.INFINITY)}
+
+
+def enclosed(reader: Reader, item: Item) -> Node:
+    """The value of an item that holds others, without its own scripts."""
+
+    def part(number: int) -> Node:
+        return arithmetic.expression(reader, item.parts[number])
+
+    match item.kind:
+        case "frac":
+            return n.Div(part(0), part(1))
+        case "binom":
+            return build.call("binomial", part(0), part(1))
+        case "sqrt":
+            return n.Pow(part(0), n.Div(build.ONE, part(1))) if item.parts[1] else build.call("sqrt", part(0))
+        case "accent":
+            return names.accented(reader, item)
+        case "grid":
+            return _cases(reader, item) if "cases" in item.text else _matrix(reader, item)
+        case "fence" if item.text in ("|", "||"):
+            return build.call("bars" if item.text == "|" else "norm", part(0))
+        case "fence" if item.text == "<" and find(item.inside, ",") is not None:
+            left, *others = (arithmetic.expression(reader, x) for x in split(item.inside, ","))
+            return n.Dot(left, others[0])
+        case "fence" if item.text == "<":
+            return expectations.in_angles(reader, item)
+        case "fence" | "group" if item.text != "(]":
+            return _vector(reader, item.inside) if find(item.inside, ",", ";") is not None else part(0)
+    raise unexpected(item)
+
+
+def _vector(reader: Reader, inside: Items) -> Node:
+    entries = [x for x in split(inside, ",", ";") if x]
+    if any(map(forms.has_dots, entries)):
+        return binders.tabulated(reader, entries)
+    return n.Vector(tuple(arithmetic.expression(reader, entry) for entry in entries))
+
+
+def _matrix(reader: Reader, grid: Item) -> Node:
+    rows = [[cell.inside for cell in row if cell.inside] for row in grid.parts]
+    rows = [row for row in rows if row]
+    if len(rows) == 1 or all(len(row) == 1 for row in rows):
+        cells = [cell for row in rows for cell in row]
+        if any(forms.has_dots(cell) and len(cell) == 1 for cell in cells):
+            column = binders.tabulated(reader, cells)
+        else:
+            column = n.Vector(tuple(arithmetic.expression(reader, cell) for cell in cells))
+        return n.Transpose(column) if len(rows) == 1 else column
+    matrix = n.Vector(tuple(n.Vector(tuple(arithmetic.expression(reader, cell) for cell in row)) for row in rows))
+    return build.call("det", matrix) if grid.text == "vmatrix" else matrix
+
+
+def _cases(reader: Reader, grid: Item) -> Node:
+    values, conditions = [], []
+    for row in grid.parts:
+        items = [item for cell in row for item in (*cell.inside, forms.made("symbol", "&", cell))]
+        cut = next(k for k, x in enumerate(items) if x.is_symbol("&", ",", ";") or x.kind == "text")
+        rest = [x for x in items[cut:] if not x.is_symbol("&", ".", ";")]
+        rest = [x for k, x in enumerate(rest) if not (x.is_symbol(",") and k in (0, len(rest) - 1))]
+        values.append(arithmetic.expression(reader, items[:cut]))
+        is_otherwise = not any(x.kind == "relation" for x in rest) and row is grid.parts[-1]
+        conditions.append(build.ONE if is_otherwise else arithmetic.condition(reader, rest))
+    return n.Cases(tuple(values), tuple(conditions))
+
+
+def indicator(reader: Reader, items: Items) -> arithmetic.Taken | None:
+    """[y = k], 1{y = k}, I(x > 0), 1_{y = k} or I_{(0, 1)}(x), if the items start with one."""
+    item, following = items[0], items[1] if items[1:] else None
+
+    def has_relation(inside: Items) -> bool:
+        return any(x.kind == "relation" for x in inside)
+
+    if item.is_fence() and has_relation(item.inside):
+        return arithmetic.with_scripts(reader, arithmetic.condition(reader, item.inside), item), items[1:]
+    if not (item.text in ("1", "I", "delta", "chi") or forms.is_word(item, "indicator")):
+        return None
+    if has_relation(inner := item.lower[0].inside if len(item.lower) == 1 and item.lower[0].parts else item.lower):
+        return arithmetic.condition(reader, inner), items[1:]
+    if following and following.is_fence() and has_relation(following.inside):
+        return arithmetic.with_scripts(reader, arithmetic.condition(reader, following.inside), following), items[2:]
+    if following and following.is_fence() and len(item.lower) == 1 and item.lower[0].kind == "fence":
+        return membership(arithmetic.expression(reader, following.inside), set_of(reader, item.lower)), items[2:]
+    return None
+
+
+def set_of(reader: Reader, items: Items) -> Node:
+    """A set of numbers, vectors or matrices, as a domain."""
+    if len(items) != 1:
+        raise Unread("a set was not understood")
+    item, power = items[0], items[0].upper
+    if item.kind == "letter" and item.text in NUMBER_SETS and (item.font or item.text == "R"):
+        marks = spelled(item.lower) + (spelled(power) if spelled(power) in ("+", "++") else "")
+        unit = build.POSITIVE if item.text == "R" and marks else NUMBER_SETS[item.text]
+        power = [] if spelled(power) in ("+", "++") else power
+    elif item.is_fence("{") and item.inside:
+        unit = listed_values(reader, item.inside)
+    elif item.kind == "fence" and item.text in ("(", "[", "(]") and len(ends := split(item.inside, ",")) == 2:
+        unit = n.Interval(*(arithmetic.expression(reader, end) for end in ends))
+    elif item.is_fence("[") and forms.only(item.inside):
+        unit = n.Range(build.ONE, arithmetic.expression(reader, item.inside))
+    else:
+        raise Unread(f"the set '{item.shown}' was not understood")
+    sizes = [arithmetic.expression(reader, size) for size in split(power, "*")] if power else []
+    sizes = [size for size in sizes if size != build.ONE]
+    return n.Array(unit, tuple(sizes)) if sizes else unit
+
+
+def listed_values(reader: Reader, items: Items) -> Node:
+    """0, 1 or 1, 2, …, K or 0, 1, 2, …"""
+    parts = [part for part in split(items, ",", "dots") if part]
+    if spelled(items) == "pm1":
+        return n.Finite((build.number(-1), build.ONE))
+    if not parts:
+        raise Unread("a set was not understood")
+    if not forms.has_dots(items):
+        return n.Finite(tuple(arithmetic.expression(reader, part) for part in parts))
+    high = build.INFINITY if items[-1].is_symbol("dots") else arithmetic.expression(reader, parts[-1])
+    return n.Range(arithmetic.expression(reader, parts[0]), high)
+
+
+def membership(value: Node, domain: Node) -> Node:
+    if isinstance(domain, n.Interval | n.Range):
+        return n.Compare("and", n.Compare("<=", domain.low, value), n.Compare("<=", value, domain.high))
+    if not isinstance(domain, n.Finite):
+        raise Unread("a set was not understood")
+    return n.Compare(">", n.Add(tuple(n.Compare("==", value, x) for x in domain.values)), build.ZERO)
+
+
+def evaluated_at(reader: Reader, items: Items) -> Items:
+    """With f|_{x=a} and [F]_a^b made items of their own kind, which hold what they are about."""
+    for place, item in enumerate(items):
+        is_bar = item.is_symbol("|") and item.lower and place
+        if is_bar or (item.is_fence("[(") and item.lower and (item.upper and not _is_power(item) or _has_equals(item))):
+            start = sum(map(len, forms.terms(items[:place])[:-1])) if is_bar else place
+            start += bool(is_bar and items[start].is_symbol("+"))
+            body = items[start:place] if is_bar else item.inside
+            at = replace(forms.made("word", "at", item, body, item.lower, item.upper), first=items[start].first)
+            return [*items[:start], at, *evaluated_at(reader, items[place + 1 :])]
+    return items
+
+
+def _is_power(item: Item) -> bool:
+    return all(x.kind == "letter" and x.text in "ijkl" for x in item.lower)
+
+
+def _has_equals(item: Item) -> bool:
+    return find(item.lower, "=") is not None
+
+
+def at_values(reader: Reader, item: Item) -> Node:
+    """The value of an item that `evaluated_at` made."""
+    body, lower, upper = item.parts
+    name, *value = split(lower, "=")
+    if not value:
+        variables = [x for x in ("x", "y", "t", "u", "z", "theta") if x in reader.scope.letters_through(body)]
+        if not upper or not variables:
+            raise Unread("it is not clear which symbol takes the value after the bar")
+        name, value = [forms.made("letter", variables[0], item)], [name]
+    if not forms.only(name):
+        raise Unread("symexp can put a value in for one symbol only")
+
+    def at(end: Items) -> Node:
+        with reader.within({local_key(reader.symbol(name[0])): arithmetic.expression(reader, end)}):
+            return arithmetic.expression(reader, body)
+
+    return build.subtract(at(split(upper, "=")[-1]), at(value[0])) if upper else at(value[0])

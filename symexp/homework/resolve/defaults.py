@@ -1,0 +1,245 @@
+"""What a symbol means if neither the page nor the model says. All such meanings stand in the three tables here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from symexp.homework.resolve import arithmetic, expectations, laws, model, names, objectives, variables
+from symexp.homework.resolve.reader import CONSTANT, Reader
+from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.symbols import Symbol
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Item, Items, find, spelled, split, walk
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+ANY_SIZE = n.Name("size~?")
+COVARIANCE = n.PosDef(ANY_SIZE)
+COUNTING = n.Range(build.number(4), build.number(9))
+
+
+class Use(NamedTuple):
+    """A symbol where it stands."""
+
+    reader: Reader
+    item: Item
+    symbol: Symbol
+    arguments: forms.Arguments = forms.Arguments([], [])
+
+    @property
+    def values(self) -> list[Node]:
+        return [arithmetic.expression(self.reader, argument) for argument in self.arguments.all]
+
+
+Meaning = Callable[[Use], Node | None]
+
+
+def _call(function: str, count: int = 1) -> Meaning:
+    def meaning(use: Use) -> Node | None:
+        is_plain = len(use.arguments.all) == count and not use.symbol.all_indices and not use.item.accent
+        return build.call(function, *use.values) if is_plain and not use.symbol.label else None
+
+    return meaning
+
+
+def _if_no_parameter(meaning: Meaning) -> Meaning:
+    """For a letter such as σ, which is a number wherever it also stands alone."""
+
+    def guarded(use: Use) -> Node | None:
+        letter, reader = use.symbol.letter, use.reader
+        is_number = letter in reader.scope.model_names or (letter in reader.usage.alone and not reader.usage.has(letter, Cue.SIGMOID))
+        if letter in reader.scope.model_letters or is_number != reader.either(f"{letter} is a number"):
+            return None
+        return meaning(use)
+
+    return guarded
+
+
+def _guessed(name: str, meaning: Meaning) -> Meaning:
+    """For a letter such as g, which is as often an arbitrary function."""
+
+    def guessed(use: Use) -> Node | None:
+        is_said = use.reader.usage.has(use.symbol.letter, Cue.SIGMOID)
+        return meaning(use) if is_said or use.reader.supposing(f"{use.symbol.letter} is {name}") else None
+
+    return guessed
+
+
+def _law(use: Use) -> Node | None:
+    """N(x | μ, Σ), or Beta(a, b) at the variable that the step is about."""
+    reader, fence = use.reader, forms.made("fence", "(", use.item)
+    of, given = use.arguments
+    fence.parts = [[x for part in of for x in (*part, forms.made("symbol", ",", fence))][:-1]]
+    fence.parts[0] += [x for part in given for x in (forms.made("symbol", ";", fence), *part)]
+    if use.symbol.letter in reader.scope.model_names or not (named := laws.named_in([use.item, fence])):
+        return None
+    law, value = named
+    if not value and law.name == "Normal" and len(law.arguments) == 3:
+        law, value = law._replace(arguments=law.arguments[1:]), law.arguments[0]
+    if not value and use.item.kind == "letter" and len(law.arguments) != 2:
+        return None
+    if not value and law.name == "Beta" and not reader.either("Beta is the law"):
+        return build.call("beta", *use.values) if len(law.arguments) == 2 else None
+    if not value:
+        subject = [x for side in reader.sides[:1] if (head := forms.head_of(side)) for x in head.arguments.of]
+        spare = [[forms.made("letter", name, use.item)] for name in reader.scope.variables]
+        if not (options := [*subject[:1], *spare]):
+            return None
+        value = reader.choose(f"the variable of {spelled(law.arguments[0])}", options)
+    value = value[(find(value, "=") or -1) + 1 :]
+    return laws.named_density(reader, law, arithmetic.expression(reader, value)).value
+
+
+def _entropy(use: Use) -> Node | None:
+    first, scope = use.arguments.all[0][0], use.reader.scope
+    is_random = first.text.isupper() and scope.variable(first.text) and len(use.arguments.of[0]) == 1
+    is_named = first.text in scope.density_letters | {"q", "Q"} and not (scope.is_parameter(first.text) and len(use.arguments.of[0]) == 1)
+    return expectations.entropy(use.reader, use.arguments) if (is_random or is_named) and len(use.arguments.of) == 1 else None
+
+
+def _energy(use: Use) -> Node | None:
+    """Minus the logarithm of the model's unnormalised density."""
+    if not (family := use.reader.family) or not Cue.ENERGY.search(use.reader.usage.prose):
+        return None
+    at = use.item
+    letters = [forms.made("letter", x, at) for x in (family.notation.base, family.notation.statistic)]
+    base, statistic = (model.applied(use.reader, x, use.reader.symbol(x), forms.Arguments(use.arguments.of, [])) for x in letters)
+    assert base is not None and statistic is not None
+    use.reader.guess("the energy is the model's", [0])
+    theta = arithmetic.expression(use.reader, [forms.made("letter", family.theta.text, at)])
+    return n.Neg(n.Add((build.log(base), n.Dot(theta, statistic))))
+
+
+def _objective(use: Use) -> Node | None:
+    if not objectives.has_likelihood(use.reader) or use.item.accent or use.symbol.letter in use.reader.usage.summed:
+        return None
+    if use.symbol.letter == "l" and not use.arguments.all and "l" not in use.reader.usage.parameters | use.reader.usage.before_brackets:
+        if not any(forms.differentiation(x) for side in use.reader.sides for x in side) and not use.reader.supposing("l is the objective"):
+            return None
+    if use.symbol.label not in {"", use.reader.usage.count, *use.reader.scope.parameters} or use.symbol.letter in use.reader.scope.letters_of_laws:
+        return None
+    return objectives.by_letter(use.reader, use.symbol, use.arguments.all)
+
+
+def _information(use: Use) -> Node | None:
+    reader = use.reader
+    is_of_parameters = all(forms.only(x) and reader.scope.is_parameter(reader.symbol(x[0]).letter) for x in use.arguments.all)
+    is_called = use.symbol.letter == "I" or Cue.FISHER.search(reader.usage.prose)
+    if not (is_of_parameters and is_called and objectives.has_likelihood(reader)) or use.symbol.all_indices:
+        return None
+    options = [True] if use.symbol.label == reader.usage.count else [False] if use.symbol.label == "1" else [False, True]
+    return objectives.information(reader, use.arguments.all, reader.guess(f"{use.symbol.name} is for the whole sample", options))
+
+
+def _mean_squared_error(use: Use) -> Node | None:
+    """MSE(θ̂) and bias(θ̂), against the parameter under the hat."""
+    if len(use.arguments.all) != 1 or not (estimate := forms.only(use.arguments.all[0])) or not estimate.accent:
+        return None
+    at = use.item
+    error = [estimate, forms.made("symbol", "-", at), forms.made("letter", estimate.text, at)]
+    body = forms.made("fence", "(", at, error)
+    body.upper = [forms.made("number", "2", at)] * (use.symbol.letter == "MSE")
+    operator = forms.made("letter", "E", at)
+    operator.font = "board"
+    return arithmetic.expression(use.reader, [operator, forms.made("fence", "[", at, [body])])
+
+
+FUNCTIONS: dict[str, tuple[Meaning, ...]] = {
+    "sigma": (_if_no_parameter(_call("sigmoid")),),
+    "g": (_guessed("the logistic function", _call("sigmoid")),),
+    "Gamma": (_call("gamma"), _law),
+    "B": (_if_no_parameter(_call("beta", 2)),),
+    "Phi": (_if_no_parameter(_call("Phi")),),
+    **dict.fromkeys(("psi", "Psi"), (_guessed("the digamma function", _call("digamma")),)),
+    "H": (_entropy,),
+    "E": (_energy,),
+    **dict.fromkeys(("I", "F"), (_information,)),
+    **dict.fromkeys(("MSE", "Bias", "bias"), (_mean_squared_error,)),
+    **dict.fromkeys(objectives.LETTERS, (_objective,)),
+}
+# A page that gives one of these a formula makes a claim. It may define any other symbol here as it likes.
+UNIVERSAL = frozenset(["Gamma", "KL", "H", "MSE", "Bias", "bias"])
+
+
+def _euler(use: Use) -> Node | None:
+    return n.Constant("e") if use.symbol.name == "e" and not use.symbol.all_indices else None
+
+
+def _pi(use: Use) -> Node | None:
+    """It is the number, unless the page estimates it or gives it a range."""
+    reader, usage = use.reader, use.reader.usage
+    if use.symbol.name != "pi" or use.symbol.all_indices or use.item.font == "bold":
+        return None
+    is_own = "pi" in usage.parameters | usage.given.keys() or "pi" in reader.scope.domains or "pi" in usage.logged
+    return n.Constant("pi") if use.item in usage.doubled or is_own == reader.either("pi is a parameter") else None
+
+
+def _identity(use: Use) -> Node | None:
+    if use.symbol.letter != "I" or use.item.accent:
+        return None
+    return _delta(use) if len(use.symbol.indices) == 2 else names.sized("eye", use.item)
+
+
+def _delta(use: Use) -> Node | None:
+    if len(use.symbol.all_indices) != 2:
+        return None
+    return n.Compare("==", *(arithmetic.expression(use.reader, index) for index in use.symbol.all_indices))
+
+
+def _constant(use: Use) -> Node | None:
+    """A letter that words call a constant, or a C or c that is added at the end of a side."""
+    reader, item = use.reader, use.item
+    is_last = any(len(side) > 2 and side[-1] is item and side[-2].is_symbol("+", "-") for side in reader.sides)
+    is_said = reader.usage.has(use.symbol.letter, Cue.CONSTANT)
+    is_spare = use.symbol.letter in ("C", "c", "K") and not any(use.symbol.letter == spelled(end) for _, end in reader.usage.ranges.values())
+    is_once = sum(x.text == item.text for side in reader.sides for x in walk(side)) <= sum(side[-1].text == item.text for side in reader.sides)
+    return CONSTANT if is_last and is_once and (is_said or is_spare) and not reader.scope.is_parameter(item.text) else None
+
+
+def _sample_mean(use: Use) -> Node | None:
+    is_data = use.reader.scope.is_data(use.symbol.letter) or use.reader.scope.variable(use.symbol.letter)
+    return variables.mean_of_data(use.reader, use.item, use.symbol) if use.item.accent == "bar" and is_data and not use.symbol.label else None
+
+
+SYMBOLS: dict[str, tuple[Meaning, ...]] = {
+    "e": (_euler,),
+    "pi": (_pi,),
+    "I": (_identity,),
+    "delta": (_delta,),
+    **dict.fromkeys(objectives.LETTERS, (_objective,)),
+}
+
+# The domain of a letter that has none declared, where it has no indices, and where it has.
+DOMAINS: dict[str, tuple[Node | None, Node | None]] = {
+    **dict.fromkeys(("Sigma", "Lambda", "Omega", "Psi"), (COVARIANCE, COVARIANCE)),
+    **dict.fromkeys(("sigma", "tau"), (build.POSITIVE, build.POSITIVE)),
+    **dict.fromkeys(("n", "N"), (COUNTING, None)),
+}
+
+
+def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Arguments) -> Node | None:
+    use = Use(reader, item, symbol, arguments)
+    is_said = reader.usage.has(symbol.letter, Cue.SIGMOID)
+    meanings = (*FUNCTIONS.get(symbol.letter, ()), _law, *[_call("sigmoid")] * is_said)
+    return next((node for meaning in meanings if (node := meaning(use)) is not None), None)
+
+
+def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
+    use, meanings = Use(reader, item, symbol), (*SYMBOLS.get(symbol.letter, ()), _sample_mean, _constant)
+    return next((node for meaning in meanings if (node := meaning(use)) is not None), None)
+
+
+def domain(reader: Reader, symbol: Symbol) -> Node | None:
+    if reader.usage.has(symbol.letter, Cue.COVARIANCE):
+        return COVARIANCE
+    return DOMAINS.get(symbol.letter, (None, None))[bool(symbol.all_indices)]
+
+
+def divergence(reader: Reader, item: Item, inside: Items) -> Node | None:
+    """KL(q ‖ p), D_KL(q ‖ p) or D(q ‖ p)."""
+    inside = forms.doubled_bars(inside)
+    is_named = forms.is_word(item, "KL") or (item.text in ("D", "K") and spelled(item.lower).upper() in ("KL", ""))
+    parts = split(inside, "||") if find(inside, "||") else split(inside, ",", "|") if item.text != "D" or item.lower else []
+    return expectations.divergence(reader, *parts) if is_named and len(parts) == 2 and all(parts) and item.text != "K" else None

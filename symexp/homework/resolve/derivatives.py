@@ -1,0 +1,211 @@
+"""Derivatives: in what they are taken, and how far they reach."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from symexp import limits
+from symexp.homework.resolve import arithmetic, names
+from symexp.homework.resolve.reader import Reader, local_key, place_of
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Item, Items, Unread, letters_in, spelled, split
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+Body = Callable[[], Node]  # Reads what is differentiated, in whatever context the derivative sets up.
+
+
+def starts_with_one(items: Items) -> bool:
+    item = items[0]
+    is_word = item.kind == "word" and item.text.lower() in ("hess", "grad")
+    return is_word or item.is_symbol("nabla", "partial") or bool(_as_fraction(items) or forms.differentiation(item))
+
+
+def _as_fraction(items: Items) -> tuple[Item, Items] | None:
+    """∂f/∂x on one line as the fraction that it is, and the items after it."""
+    if not (items[0].is_symbol("partial") or items[0].text == "d") or items[0].lower:
+        return None
+    term = forms.terms(items)[0]
+    slash = next((k for k in range(1, len(term) - 2) if term[k].is_symbol("/") and term[k + 1].text == term[0].text), None)
+    if slash is None:
+        return None
+    end = slash + 1
+    while end + 1 < len(term) and term[end].text == term[0].text:
+        end += 2
+    return replace(forms.made("frac", "", term[0], term[:slash], term[slash + 1 : end]), last=term[end - 1].last), items[end:]
+
+
+def parts_of(reader: Reader, items: Items) -> tuple[list[Items], Items, Items]:
+    """A derivative's targets, its body if that stands on the fraction, and the items after its sign."""
+    item, rest = _as_fraction(items) or (items[0], items[1:])
+    if not (written := forms.differentiation(item)):
+        order = 2 if item.text.lower() == "hess" else _order(item.upper) if spelled(item.upper) not in ("T", "top") else 1
+        targets = [x for x in split(item.lower, ",") if x] or [_unwritten_target(reader, item, rest)]
+        if item.is_symbol("partial") and spelled(item.lower) in reader.usage.indices | set("0123456789"):
+            targets = [[replace(_unwritten_target(reader, item, rest)[0], lower=item.lower)]]
+        return (targets * order if len(targets) == 1 else [joined(targets)] * order), [], rest
+    order, targets = _order(written.order), list(written.targets)
+    if len(targets) == 1 and order > 1:
+        last = targets[0][-1]
+        if not last.upper:
+            raise Unread("the order of a derivative differs above and below the line")
+        is_own = spelled(last.upper) == spelled(written.order)  # ∂σ⁴ is the second derivative in σ².
+        targets = [[*targets[0][:-1], replace(last, upper=[] if is_own else written.order)]] * order
+    elif len(targets) == 1 and spelled(targets[0][-1].upper) == "2" and written.body and reader.either("order"):
+        targets = [[replace(targets[0][-1], upper=[])]] * 2
+    return [[_untransposed(x[-1])] if len(x) == 1 else x for x in targets], written.body, rest
+
+
+def joined(targets: list[list[Item]] | list[Items]) -> Items:
+    at = targets[0][0]
+    return [forms.made("fence", "(", at, [x for target in targets for x in (*target, forms.made("symbol", ",", at))])]
+
+
+def _untransposed(item: Item) -> Item:
+    is_marked = len(item.upper) == 1 and forms.is_transpose_mark(item.upper[0])
+    return replace(item, upper=[] if is_marked else item.upper, primes=0 if item.text in ("theta", "beta") else item.primes)
+
+
+def _order(upper: Items) -> int:
+    text = spelled(forms.unwrapped(upper)) or "1"
+    if not text.isdecimal() or not 0 < int(text[:9]) <= limits.DERIVATIVE_ORDER:
+        raise Unread(f"the order of a derivative must be a number up to the limit of {limits.DERIVATIVE_ORDER}")
+    return int(text)
+
+
+def _unwritten_target(reader: Reader, sign: Item, body: Items) -> Items:
+    """For a bare ∇: the model's parameter, or the argument of the function after it, or the page's parameter."""
+    scope, start = reader.scope, [x for x in forms.terms(body)[0] if not forms.is_word(x, "log")] if body else []
+    head = forms.head_of(start[:2]) or forms.head_of(start[:1])
+    own = head and scope.definitions.get(reader.symbol(head.item).key)
+    written = head.arguments.all if head and head.fence else own.head.arguments.all if own else []
+    if own and len(formals := own.head.arguments.all) == len(written) == 1:
+        return [forms.made("word", "argument", sign, formals[0], written[0])]
+    letters = [x for x in written if forms.only(x) and not scope.variable(x[0].text)]
+    chosen = [x for x in letters if scope.is_parameter(scope.aliases.get(x[0].text, x[0].text))] or letters
+    if chosen and not (reader.family and (len(chosen) > 1 or not scope.is_parameter(reader.symbol(chosen[0][0]).letter))):
+        return chosen[0] if not chosen[1:] or chosen[0][0].text == chosen[1][0].text else joined(chosen)
+    if family := reader.family:
+        return [forms.made("letter", family.usual[0].name if len(family.usual) == 1 else family.theta.text, sign)]
+    present = scope.letters_through(body)
+    options = sorted(present & scope.parameters, key=lambda x: (x not in reader.usage.parameters, x))
+    if not (options := options or sorted(present & {"theta", "w", "beta", "x"})):
+        raise Unread("it is not clear in what the gradient is taken")
+    return [forms.made("letter", reader.choose(f"gradient {place_of(sign)}", options), sign)]
+
+
+def derivative(reader: Reader, items: Items) -> arithmetic.Taken:
+    targets, body, rest = parts_of(reader, items)
+    if body:
+        node = differentiated(reader, lambda: arithmetic.expression(reader, body), targets)
+        return (arithmetic.with_scripts(reader, node, items[0]) if items[0].kind == "frac" else node), rest
+    body, rest = operand(reader, items[0], targets, rest)
+    last, has_call = body[-1], len(body) > 1 and body[-2].is_name
+    is_outside = spelled(last.upper) in ("T", "top") and (has_call or (len(body) == 1 and last.is_name))
+    if is_outside:  # In ∇A(θ)ᵀ it is the gradient that is transposed.
+        body = [*body[:-1], replace(last, upper=[])]
+    node = differentiated(reader, lambda: arithmetic.expression(reader, body), targets)
+    return n.Transpose(node) if is_outside or spelled(items[0].upper) in ("T", "top") else node, rest
+
+
+def operand(reader: Reader, sign: Item, targets: list[Items], items: Items) -> tuple[Items, Items]:
+    """A derivative reaches the last factor of its term that depends on its variable, and stops at another one."""
+    if not items:
+        raise Unread(f"nothing follows '{sign.shown}'")
+    items = forms.paired_bars(items)
+    lead = int(items[0].is_symbol("-"))
+    found, after = arithmetic.factors(reader, items[lead:], lambda item: starts_with_one([item]))
+    letters = {reader.scope.aliases.get(x, x) for target in targets for x in letters_in([*target[:1], *(target[0].parts or [[]])[0]])}
+    letters |= reader.scope.model_parameters if letters & reader.scope.model_parameters else set()
+    depends = [bool(node.free & letters or letters & reader.scope.letters_through(items[: len(items) - len(rest)][start:]))
+               for (node, rest), start in zip(found, [0, *(len(items) - len(rest) for _, rest in found)], strict=False)]
+    last = max((place for place, is_so in enumerate(depends) if is_so), default=len(found) - 1)
+    ends = [found[last][1]]
+    is_closed = items[lead].is_fence() or len(items) - len(found[0][1]) > 1 + lead
+    if last and is_closed:
+        is_turned = isinstance(found[0][0], n.Transpose) and not items[lead].is_fence() and items[lead].text != "T"
+        ends.insert(0 if is_turned else 1, found[0][1])
+    rest = reader.choose(f"derivative {place_of(sign)}", ends)
+    if after and not items[lead].is_fence() and not starts_with_one(after) and reader.unusually(f"terms {place_of(sign)}"):
+        rest = []
+    return items[: len(items) - len(rest)], rest
+
+
+def differentiated(reader: Reader, body: Body, targets: list[Items]) -> Node:
+    """The derivative in each target in turn."""
+    if not targets:
+        return body()
+    return _once(reader, lambda: differentiated(reader, body, targets[:-1]), forms.unwrapped(targets[-1]))
+
+
+def _once(reader: Reader, body: Body, target: Items) -> Node:
+    if len(parts := [part for part in split(target, ",") if part]) > 1:
+        return n.Vector(tuple(_once(reader, body, part) for part in parts))
+    if target[0].kind == "word" and target[0].text == "argument":
+        formal, actual = target[0].parts
+        return _once(reader, body, actual) if forms.only(actual) else _in_a_formula(reader, body, actual)
+    if not forms.only(target):
+        return _in_a_formula(reader, body, target)
+    symbol = reader.symbol(target[0])
+    if symbol.power:
+        return _in_a_power(reader, body, target[0])
+    node = arithmetic.expression(reader, target)
+    if _is_stored(node):
+        return n.Derivative(body(), node)
+    # It is defined by a formula, or it stands for an argument. What mentions it is differentiated, or else the
+    # chain rule goes through the parameters that both depend on.
+    own = n.Name(reader.fresh(f"at~{symbol.letter}", node))
+    with reader.within({local_key(symbol): own}):
+        inner = body()
+    is_direct = own.text in inner.free
+    shared = node.free & inner.free & reader.scope.parameters
+    if is_direct and not (shared and isinstance(node, n.Shorthand) and not reader.either("partial derivative")):
+        return n.Let((n.Slot(own.text, node),), n.Derivative(inner, own))
+    return _through_parameters(reader, body(), node, replace(target[0], lower=[]))
+
+
+def _is_stored(node: Node) -> bool:
+    return isinstance(node, n.Name) or (isinstance(node, n.Index) and isinstance(node.array, n.Name))
+
+
+def _in_a_power(reader: Reader, body: Body, item: Item) -> Node:
+    """In σ² or in Σ⁻¹."""
+    symbol, plain = reader.symbol(item), replace(item, upper=item.upper[: -len(reader.symbol(item).power)])
+    node, exponent = arithmetic.expression(reader, [plain]), arithmetic.expression(reader, symbol.power)
+    if exponent == build.number(-1) and isinstance(node, n.Name | n.Index):
+        slope = _once(reader, body, [plain])
+        return n.Neg(n.Mul((n.Transpose(node), slope, n.Transpose(node))))
+    if isinstance(whole := arithmetic.expression(reader, [item]), n.Name | n.Index):
+        return n.Derivative(body(), whole)
+    lower = node if exponent == build.TWO else n.Pow(node, build.subtract(exponent, build.ONE))
+    return n.Div(_once(reader, body, [plain]), n.Mul((exponent, lower)))
+
+
+def _in_a_formula(reader: Reader, body: Body, target: Items) -> Node:
+    return _through_parameters(reader, body(), arithmetic.expression(reader, target), None)
+
+
+def _through_parameters(reader: Reader, body: Node, target: Node, whole: Item | None) -> Node:
+    """df/dη = (df/dφ) / (dη/dφ), with the inverse of the Jacobian where η has several entries."""
+    vector, indices = (target.array, target.indices) if isinstance(target, n.Index) else (target, ())
+    inputs = sorted(vector.free & reader.scope.parameters or vector.free)
+    if len(inputs) > 1 and whole is not None and not indices and (stacked := names.numbered_entries(reader, whole)):
+        vector, indices = stacked, tuple(build.number(k) for k, x in enumerate(stacked.entries, 1) if x == target)
+        inputs = sorted(vector.free & reader.scope.parameters)
+    slopes = [(n.Derivative(body, n.Name(x)), n.Derivative(vector, n.Name(x))) for x in inputs]
+    if len(inputs) == 1 and not indices:
+        return n.Div(*slopes[0])
+    if not inputs or not vector.has(n.Vector):
+        raise Unread("symexp cannot take a derivative in a formula of several parameters")
+    gradient, jacobian = (n.Vector(column) for column in zip(*slopes, strict=True))
+    return names.entry(n.Mul((n.Pow(jacobian, build.number(-1)), gradient)), list(indices))
+
+
+def primed(reader: Reader, function: Callable[[Node], Node], argument: Node, order: int) -> Node:
+    """f″(a), for a function of one argument."""
+    if order > limits.DERIVATIVE_ORDER:
+        raise Unread(f"it has a derivative of an order above the limit of {limits.DERIVATIVE_ORDER}")
+    own = n.Name(reader.fresh("at~t", argument))
+    return n.Let((n.Slot(own.text, argument),), build.derivative(function(own), own, order))

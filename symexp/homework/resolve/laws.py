@@ -1,0 +1,168 @@
+"""One law's density at some values, whether the page wrote it out or gave its name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from symexp.family.laws.forms import VALUE, forms_of
+from symexp.homework.resolve import arithmetic, variables
+from symexp.homework.resolve.reader import Local, Reader, local_key
+from symexp.homework.scope.scope import Law, NamedLaw, Pattern
+from symexp.homework.scope.symbols import Symbol, symbol_of
+from symexp.homework.scope.usage import law_named as law_named
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Items, Unread, find, spelled, walk
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import sizes_of
+from symexp.language.nodes import Node
+
+# The words for a law's arguments, as the catalogue has them.
+KEYWORDS = {"covariance": "variance", "probability": "p"}
+
+
+class Density(NamedTuple):
+    value: Node
+    support: Node
+    domains: tuple[Node | None, ...] = ()  # Of the arguments.
+
+
+def named_in(items: Items) -> tuple[NamedLaw, Items] | None:
+    """The law that is all of the items, and the value that it is taken at if they give one."""
+    if len(items) != 2 or not items[1].is_fence("([") or not items[1].is_bare or not (name := law_named(items)):
+        if len(items) == 2 and items[0].text == "Gamma" and items[1].is_fence("(") and find(items[1].inside, ","):
+            name = "Gamma"
+        else:
+            return None
+    of, given = forms.arguments(items[1].inside)
+    parts = [part[(find(part, "=") or -1) + 1 :] for part in given or of]
+    return NamedLaw("Categorical" if name == "Multinomial" and len(parts) == 1 else name, tuple(parts)), of[0] if given and of else []
+
+
+def named_density(reader: Reader, law: NamedLaw, value: Node) -> Density:
+    arguments = [arithmetic.expression(reader, argument) for argument in law.arguments]
+    if law.name == "Normal" and len(arguments) == 2:
+        return Density(build.call("normal", value, arguments[0], _variance(reader, law, arguments[1])), build.REAL, (None, build.POSITIVE))
+    if law.name == "Flat":
+        return Density(build.ONE, n.Interval(build.ZERO, build.ONE))
+    if law.name == "Uniform" and len(arguments) == 2:
+        inside = n.Compare("and", n.Compare("<=", arguments[0], value), n.Compare("<=", value, arguments[1]))
+        return Density(n.Div(inside, build.subtract(*arguments[::-1])), n.Interval(*arguments))
+    if law.name == "Wishart" and forms.only(law.arguments[0]) and law.arguments[0][0].text[0].isupper():
+        arguments.reverse()  # Some books put the matrix first.
+    options = [x for x in (forms_of(law.name) if law.name != "Uniform" else ()) if len(x.arguments) == len(arguments)]
+    if not options:
+        raise Unread(f"the {law.name} law does not take {len(arguments)} argument{'s' * (len(arguments) != 1)}")
+    if law.keywords == ("mean",) and law.name == "Exponential":
+        options = options[1:]
+    said = [form for form in options if set(form.arguments) == {KEYWORDS.get(word, word) for word in law.keywords}]
+    form = said[0] if said else reader.guess(f"the {law.name} law's arguments", options) if options[1:] else options[0]
+    values = dict(zip([KEYWORDS.get(x, x) for x in law.keywords] if said else form.arguments, arguments, strict=True))
+    if law.name == "Geometric" and reader.guess("the geometric law starts at 1", [True, False]):
+        shifted = build.substitute(form.density, {**values, VALUE: build.subtract(value, build.ONE)})
+        return Density(n.Mul((n.Compare(">=", value, build.ONE), shifted)), form.support, tuple(form.arguments.values()))
+    sizes = dict.fromkeys(form.sizes, build.call("size", value if sizes_of(form.support) else arguments[-1]))
+    density = build.substitute(form.density, {**values, **sizes, VALUE: value})
+    open_sizes = dict.fromkeys(form.sizes, n.Name("size~?"))
+    domains = tuple(build.substitute(domain, open_sizes) for domain in form.arguments.values())
+    return Density(density, build.substitute(form.support, {**values, **open_sizes}), domains)
+
+
+def _variance(reader: Reader, law: NamedLaw, spread: Node) -> Node:
+    """The second argument is a variance, unless words or the page show otherwise."""
+    written, inverse = law.arguments[1], n.Pow(spread, build.number(-1))
+    if "precision" in law.keywords:
+        return inverse
+    if law.keywords or not forms.only(written) or written[0].upper or written[0].text[0].isupper():
+        return spread
+    options = [spread, n.Pow(spread, build.TWO), inverse]
+    return reader.guess("the normal law's second argument", [options[1], *options] if written[0].text == "sigma" else options)
+
+
+def density_at(reader: Reader, siblings: list[Law], values: Mapping[str, Node]) -> Node:
+    """A factor of the joint. It may be declared case by case, as p(x | y = 0) and p(x | y = 1) are."""
+    cases = [(_guard(reader, law, values), _one_law(reader, law, values)) for law in siblings]
+    law = siblings[0]
+    if len(law.of) == 1 and {spelled(x.of[0].value).lstrip("+") for x in siblings} in ({"1"}, {"0"}):
+        is_other = n.Compare("!=", values[law.of[0].variable], arithmetic.expression(reader, law.of[0].value))
+        cases += [
+            (build.both(is_other, _guard(reader, x, values, x.given)), build.subtract(build.ONE, density))
+            for x, (_, density) in zip(siblings, cases, strict=True)
+        ]
+    if cases[0][0] is None:
+        return cases[0][1]
+    return n.Cases(tuple(density for _, density in cases), tuple(guard or build.ONE for guard, _ in cases))
+
+
+def _guard(reader: Reader, law: Law, values: Mapping[str, Node], patterns: tuple[Pattern, ...] | None = None) -> Node | None:
+    guard = None
+    for pattern in (*law.of, *law.given) if patterns is None else patterns:
+        if pattern.value and not forms.only(pattern.value):
+            if pattern.variable not in values:
+                raise Unread(f"this probability needs a value of {pattern.variable}")
+            guard = build.both(guard, n.Compare("==", values[pattern.variable], arithmetic.expression(reader, pattern.value)))
+    return guard
+
+
+def _locals(reader: Reader, law: Law, values: Mapping[str, Node]) -> dict[Local, Node]:
+    """Each variable under its letter, and under whatever else the declaration writes for it."""
+    found: dict[Local, Node] = {(name, ""): value for name, value in values.items()}
+    symbols = [symbol_of(pattern.item, reader.scope) for pattern in (*law.of, *law.given)]
+    rows = {spelled(x.all_indices[0]) for x in symbols if x.all_indices and forms.only(x.all_indices[0])}
+    for row in rows & reader.usage.rows:
+        found |= {(name, row): value for name, value in values.items() if not reader.scope.is_global(name)}
+        found |= {(row, ""): reader.context.datum} if reader.context.datum is not None else {}
+    for pattern, symbol in zip((*law.of, *law.given), symbols, strict=True):
+        if pattern.variable in values:
+            found[local_key(symbol)] = values[pattern.variable]
+            if forms.only(pattern.value):
+                found[local_key(symbol_of(pattern.value[0], reader.scope))] = values[pattern.variable]
+    return found
+
+
+def _one_law(reader: Reader, law: Law, values: Mapping[str, Node]) -> Node:
+    if not law.is_normalised and any(isinstance(x, n.Name) and x.text.startswith("own~") for x in map(values.get, law.variables)):
+        reader.undeclared["range"] = min(law.variables)
+    with reader.expanding(law, _locals(reader, law, values), is_averaged=False):
+        if isinstance(law.formula, NamedLaw):
+            return named_density(reader, law.formula, values[law.of[0].variable]).value
+        density = arithmetic.expression(reader, law.formula)
+    return build.exp(density) if law.under == "log" else density
+
+
+def total_mass(reader: Reader, law: Law, stand_in: tuple[str, Node] | None = None) -> Node:
+    """The law's formula, summed over its variables. One of its functions may be given a constant value."""
+    bound = {pattern.variable: n.Name(reader.fresh(f"own~{pattern.variable}")) for pattern in law.of}
+    values: dict[Local, Node] = {(stand_in[0], kind): stand_in[1] for kind in ("", "()")} if stand_in else {}
+    given = {x.variable: reader.context.locals.get((x.variable, "")) or variables.one(reader, x.variable, x.variable) for x in law.given}
+    for name, node in bound.items():
+        reader.like[node.text] = (name, 0)
+    with reader.within(values, expanding=tuple(x for x in reader.context.expanding if x is not law)):
+        body = _one_law(reader, law, {**given, **bound})
+    return n.Sum(tuple(n.Binder(node.text, reader.scope.variables[name].domain) for name, node in bound.items()), body)
+
+
+def normaliser(reader: Reader, law: Law, symbol: Symbol) -> Node:
+    """The value of a function such as A(θ), Z or g(η) that makes the law sum to 1.
+
+    The total is c·exp(k·u) in a function u that stands in the exponent, and c·u^k in one that stands outside it. So
+    two totals give u.
+    """
+    is_in_exponent = law.under == "log" or _is_in_exponent(law.parts, symbol.letter)
+    first, second = (build.ZERO, build.ONE) if is_in_exponent else (build.ONE, n.Constant("e"))
+    start, moved = (build.log(total_mass(reader, law, (symbol.name, value))) for value in (first, second))
+    solution = n.Div(start, build.subtract(start, moved))
+    return solution if is_in_exponent else build.exp(solution)
+
+
+def _is_in_exponent(items: Items, letter: str) -> bool:
+    def has(part: Items) -> bool:
+        return any(item.text == letter for item in walk(part))
+
+    for place, item in enumerate(items):
+        if has(item.upper) or (forms.is_word(item, "exp") and has(items[place + 1 : place + 2])):
+            return True
+        if any(_is_in_exponent(part, letter) for part in item.parts):
+            return True
+    return False

@@ -1,0 +1,242 @@
+"""The symbols of the model that was given: its parameters, constants, h, T, A and Z."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from symexp.errors import Meaningless
+from symexp.family import definitions as define
+from symexp.family.family import Family
+from symexp.homework.resolve import arithmetic, definitions, derivatives, names, objectives, variables
+from symexp.homework.resolve.reader import Local, Reader
+from symexp.homework.scope.symbols import Symbol
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Item, Items, spelled
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.names import root_name
+from symexp.language.nodes import Node
+
+
+def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
+    """A symbol of the model's with no brackets after it."""
+    if not (family := reader.family):
+        return None
+    name, indices = _own_name(reader, symbol), symbol.all_indices
+    if name in reader.scope.model_parameters:
+        node = _parameter(reader, name, symbol)
+        node = build.call("sqrt", node) if name in family.notation.squares and symbol.letter != name else node
+    elif label := _second_parameter(reader, item, symbol):
+        with reader.within(stage=label):
+            node = _parameter(reader, symbol.letter, symbol)
+        indices = indices if label.startswith("'") or symbol.label else ()
+    elif name in family.constants or name in family.labels:
+        node = family.labels.get(name) or n.Name(name)
+    elif _is_count(reader, symbol):
+        node = reader.count
+    elif item.primes and symbol.letter in reader.scope.model_letters and not symbol.label:
+        plain, target = forms.made("letter", symbol.letter, item), forms.made("letter", _lone_parameter(family), item)
+        return derivatives.differentiated(reader, lambda: arithmetic.expression(reader, [plain]), [[target]] * min(9, item.primes))
+    else:
+        return applied(reader, item, symbol, None)
+    return names.entry(node, [arithmetic.expression(reader, index) for index in indices])
+
+
+def _own_name(reader: Reader, symbol: Symbol) -> str:
+    """The model's name for it: sigma2 for σ, W for a W with a word above it, and θ₁ for the θ of a lone parameter."""
+    assert reader.family is not None
+    squares = {root_name(name): name for name in reader.family.notation.squares if "~" not in name}
+    is_worded = len(symbol.label) > 2 or reader.scope.variable(symbol.label)  # θ_u, for the part of θ that is u's.
+    is_plain = symbol.name == f"{symbol.letter}_{symbol.label}" and symbol.name not in reader.scope.model_names
+    name = symbol.letter if is_worded and is_plain and symbol.letter in reader.scope.model_parameters else symbol.name
+    return squares.get(name, name)
+
+
+def _is_count(reader: Reader, symbol: Symbol) -> bool:
+    usage = reader.usage
+    if symbol.all_indices or symbol.name not in (usage.count, reader.count.text):
+        return False
+    if symbol.name == reader.count.text:
+        return symbol.name == usage.count or symbol.name not in usage.indices | usage.rows
+    return not reader.either(f"{symbol.name} is no count")
+
+
+def _second_parameter(reader: Reader, item: Item, symbol: Symbol) -> str:
+    """The label of θ′, of θ̃, or of a θ₀ that is passed where the parameter goes."""
+    if symbol.letter not in reader.scope.model_parameters:
+        return ""
+    if symbol.name == symbol.letter:
+        is_passed = symbol.indices and not item.upper and f"{item.text}_{spelled(item.lower)}" in reader.usage.passed
+        return spelled(item.lower) if is_passed and not _is_entry(reader, symbol) else ""
+    return "'" * item.primes or symbol.label or item.accent
+
+
+def _is_entry(reader: Reader, symbol: Symbol) -> bool:
+    assert reader.family is not None
+    return bool(reader.family.parameters) or spelled(symbol.indices[0]) in reader.usage.indices
+
+
+def _lone_parameter(family: Family) -> str:
+    return family.usual[0].name if len(family.usual) == 1 else family.theta.text
+
+
+def _parameter(reader: Reader, name: str, symbol: Symbol) -> Node:
+    assert reader.family is not None
+    changed = changed_parameters(reader)
+    if name in changed:
+        return changed[name]
+    is_derived = name == reader.family.theta.text or reader.family.theta.text in changed
+    is_derived = is_derived or (bool(reader.family.usual) and name not in {x.name for x in reader.family.usual})
+    return _with_values(changed, n.Name(name)) if is_derived else n.Name(name)
+
+
+def changed_parameters(reader: Reader) -> dict[str, Node]:
+    """The parameters that have another value here: as an argument, at another stage, or through a link."""
+    family, changed = reader.family, dict[str, Node]()
+    assert family is not None
+    free = [binder.name for binder in family.usual] or [family.theta.text]
+    for name in sorted(reader.scope.model_parameters):
+        letter = root_name(name) if name in family.notation.squares else name
+        own, symbol = reader.context.locals.get((letter, "")), Symbol(letter, letter)
+        if own is None and name in free and reader.context.stage:
+            own = n.Name(names.copy_of(reader, name, reader.context.stage))
+            reader.domains[own.text] = next((x.domain for x in family.usual if x.name == name), n.ParameterSpace())
+            letter = name
+        elif own is None and (name in free or not family.usual) and (letter, 0) in reader.scope.definitions:
+            own = definitions.value(reader, reader.scope.definitions[letter, 0].head.item, symbol)
+        if own is not None and own != n.Name(name):
+            changed[name] = own if letter == name else n.Pow(own, build.TWO)
+    return changed
+
+
+def _with_values(values: Mapping[str, Node], node: Node) -> Node:
+    return n.Let(tuple(n.Slot(name, value) for name, value in values.items()), node) if values else node
+
+
+def at_parameters(reader: Reader, make: type[n.LogPartition | n.Probability | n.Objective], *fields: object) -> Node:
+    """One of the model's functions, at the parameter that holds here."""
+    assert reader.family is not None
+    changed = changed_parameters(reader)
+    theta = changed.pop(reader.family.theta.text, reader.family.theta)
+    return _with_values(changed, make(*fields, theta))
+
+
+def parameters_passed(reader: Reader, arguments: list[Items]) -> tuple[dict[Local, Node], str]:
+    """What the arguments that are no variables say the parameters are."""
+    family = reader.family
+    assert family is not None
+    natural = [parameter.name for parameter in family.parameters]
+    choices = ([x.name for x in family.usual], [family.theta.text], natural)
+    formals = next((x for x in choices if len(x) == len(arguments)), [])
+    kept: list[Items] = []
+    for argument in arguments:
+        symbol = reader.symbol(argument[0]) if forms.only(argument) else None
+        if symbol and (_own_name(reader, symbol) in family.constants or symbol.name == reader.usage.count):
+            continue
+        if symbol and symbol.letter not in reader.scope.model_parameters and _own_name(reader, symbol) == symbol.name:
+            node = arithmetic.expression(reader, argument)
+            # λ = e^θ is the same member of the family by another name, and an unknown letter may be.
+            is_same = isinstance(node, n.Shorthand) and node.free & reader.scope.model_parameters
+            if (is_same and not reader.either(f"passing {symbol.name}")) or symbol.name in reader.undeclared:
+                continue
+        kept.append(argument)
+    if all(forms.only(x) and reader.symbol(x[0]).letter in reader.scope.model_parameters for x in kept):
+        formals = [reader.symbol(x[0]).letter for x in kept if not _is_part(reader, x[0])]
+        kept = [x for x in kept if not _is_part(reader, x[0])]
+    elif len(formals) != len(kept):
+        formals = next((x for x in choices if len(x) == len(kept)), [])
+    at = [argument[0] for argument in kept]
+    squared = [[forms.made("number", "2", x)] * (spelled(x.upper) == "2" and len(y) == 1) for x, y in zip(at, kept, strict=True)]
+    letters = [forms.made("letter", root_name(name), x) for name, x in zip(formals, at, strict=False)]
+    for letter, name, upper in zip(letters, formals, squared, strict=False):
+        letter.upper = upper or [forms.made("number", "2", letter)] * (name in family.notation.squares)
+    return definitions.passed_to(reader, [[letter] for letter in letters], kept)
+
+
+def _is_part(reader: Reader, item: Item) -> bool:
+    """As μₖ is in p(x | μₖ), where it only shows what matters."""
+    symbol = reader.symbol(item)
+    return bool(symbol.indices and not _second_parameter(reader, item, symbol)) or symbol.name != _own_name(reader, symbol) or symbol.name in {
+        p.name for p in reader.family.parameters  # type: ignore[union-attr]
+    }
+
+
+def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Arguments | None) -> Node | None:
+    """h, T, A, Z or L, with the arguments that it has, or else those that are at hand."""
+    if not (family := reader.family) or item.accent or symbol.label not in {"", *reader.scope.model_parameters, reader.usage.count}:
+        return None
+    notation, written = family.notation, arguments.all if arguments else []
+    if symbol.letter == notation.objective:
+        return objectives.by_letter(reader, symbol, written)
+    if symbol.letter not in (notation.base, notation.statistic, notation.log_partition, notation.partition):
+        return None
+    if symbol.letter == notation.partition and written and len(written) == 1 and len(written[0]) > 3 and symbol.power:
+        return None  # Z⁻¹(…) is a product.
+    is_normaliser = symbol.letter in (notation.log_partition, notation.partition)
+    slots, others = _slots(reader, written, by_position=not is_normaliser)
+    if not is_normaliser:
+        node = _function(reader, symbol.letter == notation.base, slots, is_bare=arguments is None)
+        return names.entry(node, [arithmetic.expression(reader, index) for index in symbol.all_indices])
+    if symbol.all_indices:
+        return None
+    if arguments is None or (not slots and symbol.label):
+        slots = {variable.name: at_hand(reader, variable.name) for variable in family.conditioned}
+    values, stage = parameters_passed(reader, others)
+    held = tuple(n.Slot(x.name, slots[x.name]) for x in family.variables if x.name in slots)
+    with reader.within(values, stage=stage or reader.context.stage):
+        node = at_parameters(reader, n.LogPartition, held)
+    return build.exp(node) if symbol.letter == notation.partition else node
+
+
+def _slots(reader: Reader, arguments: list[Items], by_position: bool) -> tuple[dict[str, Node], list[Items]]:
+    """The value of each variable among the arguments, and the other arguments."""
+    assert reader.family is not None
+    slots, others = dict[str, Node](), list[Items]()
+    for argument in arguments:
+        letter = reader.symbol(argument[0]).letter if argument[0].is_name else ""
+        if letter in reader.family.by_name and (len(argument) == 1 or forms.has_dots(argument)):
+            slots[letter] = variables.argument_value(reader, argument)
+        elif len(argument) > 2 and letter in reader.family.by_name and argument[1].text == "=":
+            slots[letter] = arithmetic.expression(reader, argument[2:])
+        else:
+            others.append(argument)
+    missing = [variable.name for variable in reader.family.variables if variable.name not in slots]
+    if by_position:
+        return slots | {name: arithmetic.expression(reader, x) for name, x in zip(missing[-len(others) :], others, strict=False)}, []
+    return slots, others
+
+
+def at_hand(reader: Reader, name: str) -> Node:
+    """A variable that goes without saying."""
+    if (bound := reader.context.locals.get((name, ""))) is not None:
+        return bound
+    row, variable = reader.context.datum, reader.scope.variables[name]
+    if not variable.is_modelled:
+        row = row or reader.context.row
+    return variables.one(reader, name, name) if row is None else variables.datum(reader, name, name, row)
+
+
+def _function(reader: Reader, is_base: bool, slots: dict[str, Node], is_bare: bool) -> Node:
+    family = reader.family
+    assert family is not None
+    formulas = [family.base] if is_base else [parameter.statistic for parameter in family.parameters] or [None]
+    for variable in family.variables:
+        is_needed = any(formula is None or variable.name in formula.free for formula in formulas)
+        is_needed = is_needed and not (is_base and family.base is None and define.is_linear_model(family) and variable.role == "conditioned")
+        if variable.name not in slots and is_needed and not is_bare:
+            letter = family.notation.base if is_base else family.notation.statistic
+            wanted = ", ".join(x.name for x in family.variables)
+            raise Meaningless(f"{letter} is a function of {wanted}, and is given no {variable.name}.", "arguments")
+    own = tuple(n.Slot(x.name, slots.get(x.name) or at_hand(reader, x.name)) for x in family.variables)
+    return n.BaseMeasure(own) if is_base else n.Statistic(own)
+
+
+def probability(reader: Reader, of: Mapping[str, Node], given: Mapping[str, Node], entries: tuple[n.Slot, ...] = (), given_entries: tuple[n.Slot, ...] = ()) -> Node:
+    """The model's probability. What it is conditional on may go without saying."""
+    family = reader.family
+    assert family is not None
+    unsaid = {x.name: at_hand(reader, x.name) for x in family.conditioned if x.name not in {*of, *given}}
+    first, second = (
+        tuple(n.Slot(x.name, values[x.name]) for x in family.variables if x.name in values) for values in (of, {**given, **unsaid})
+    )
+    return at_parameters(reader, n.Probability, first + entries, second + given_entries)

@@ -1,0 +1,214 @@
+"""What a symbol is worth: something bound, defined, random, the model's, standard, or else arbitrary."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from symexp.homework.resolve import arithmetic, defaults, definitions, laws, model, objectives, probabilities, variables
+from symexp.homework.resolve.reader import Reader, local_key
+from symexp.homework.scope.symbols import OLD, Symbol
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Item, Items, Unread, spelled
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.names import GREEK
+from symexp.language.nodes import Node
+
+
+def named(reader: Reader, items: Items) -> arithmetic.Taken:
+    """A symbol, with the bracket after it if that holds its arguments."""
+    item, rest = items[0], items[1:]
+    if item.kind == "text":
+        item = replace(item, kind="word")
+    if item.primes == 1 and _is_transpose(reader, item, rest):
+        item = replace(item, primes=0, upper=[*item.upper, forms.made("symbol", "top", item)])
+    symbol, fence = reader.symbol(item), rest[0] if rest and rest[0].is_fence() else None
+    unraised = replace(item, upper=item.upper[: len(item.upper) - len(symbol.power) - symbol.is_transposed])
+    if fence and (node := _applied(reader, item, symbol, fence)) is not None:
+        if spelled(symbol.power) == "-1" and not _may_be_reciprocal(reader, symbol):
+            raise Unread(f"symexp does not work out the inverse function '{item.shown}'")
+        reader.noted(node, [unraised, replace(fence, upper=[], lower=[], primes=0)], is_symbol=True)
+        return arithmetic.with_scripts(reader, _raised(reader, node, symbol), fence), rest[1:]
+    if symbol.power and (square := reader.context.locals.get((f"{local_key(symbol)[0]}^{spelled(symbol.power)}", ""))):
+        return square, rest
+    node = reader.noted(value(reader, item, symbol), [unraised], is_symbol=True)
+    return _raised(reader, node, symbol), rest
+
+
+def _is_transpose(reader: Reader, item: Item, rest: Items) -> bool:
+    """Statisticians write X′y. A prime is taken so where a factor follows, and is tried as a name's too."""
+    if not rest or rest[0].kind in ("symbol", "relation") or (item.text + "'", "") in reader.context.locals:
+        return item.font == "bold" and reader.either("primes transpose")
+    if rest[0].kind == "fence" and item.text in reader.scope.function_letters | reader.scope.model_letters:
+        return False
+    is_likely = item.font == "bold" or item.text == "X" or (rest[0].is_name and item.text not in reader.scope.model_names)
+    return is_likely != reader.either("primes transpose")
+
+
+def _may_be_reciprocal(reader: Reader, symbol: Symbol) -> bool:
+    return symbol.letter in ("Z", "I", "H", "J", "F", "C", "B", "Gamma", "S", "V", "Sigma", "W")
+
+
+def _raised(reader: Reader, node: Node, symbol: Symbol) -> Node:
+    node = arithmetic.raised(reader, node, symbol.power) if symbol.power else node
+    return n.Transpose(node) if symbol.is_transposed else node
+
+
+def is_taken(reader: Reader, items: Items) -> bool:
+    """Whether a standard function's name means something else here: a law, or what the page has defined."""
+    is_law = items[0].text[0].isupper() and bool(laws.law_named(items)) and len(items) > 1 and items[1].is_fence()
+    is_law = is_law and bool(forms.arguments(items[1].inside).given or items[0].text != "Exp")
+    return is_law or (items[0].text, 0) in reader.scope.definitions
+
+
+def _applied(reader: Reader, item: Item, symbol: Symbol, fence: Item) -> Node | None:
+    """The symbol as a function of what is in the bracket. None if the bracket is only a factor."""
+    arguments, scope = forms.arguments(fence.inside), reader.scope
+    if (stand_in := reader.context.locals.get((symbol.name, "()"))) is not None:
+        return stand_in
+    if not arguments.all:
+        raise Unread(f"'{item.shown}' has nothing in its brackets")
+    if (divergence := defaults.divergence(reader, item, fence.inside)) is not None:
+        return divergence
+    if item.primes or item.accent in ("dot", "ddot"):
+        if (slope := definitions.derivative_of(reader, item, fence, _applied)) is not None:
+            return slope
+    if probabilities.is_probability(reader, symbol, arguments):
+        return probabilities.probability(reader, item, arguments)
+    is_list = len(arguments.all) > 1
+    if local_key(symbol) in reader.context.locals and not is_list:
+        return None
+    if (called := objectives.as_called(reader, symbol, arguments.all)) is not None:
+        return called
+    for meaning in (definitions.applied, model.applied, defaults.applied):
+        if (node := meaning(reader, item, symbol, arguments)) is not None:
+            return node
+    if definitions.definition_of(reader, symbol) or symbol.letter in scope.model_names or symbol.name == "e":
+        return None
+    is_simple = len(forms.terms(fence.inside)) == 1 and not any(x.kind == "frac" for x in fence.inside)
+    is_function = symbol.letter in scope.function_letters and (is_simple or symbol.letter in "fghFG" or item.kind == "word")
+    is_doubtful = not is_list and (is_function or is_simple) and not scope.variable(symbol.letter)
+    if not is_list and is_function == (is_doubtful and reader.either(f"function {symbol.letter}")):
+        return None
+    return arbitrary_function(reader, symbol, arguments.all)
+
+
+def arbitrary_function(reader: Reader, symbol: Symbol, arguments: list[Items]) -> Node:
+    if (label := forms.only(arguments[0])) and len(arguments) == 1 and len(indices := reader.symbol(label).all_indices) == 2:
+        if label.text == "z":  # γ(zₙₖ) is an array.
+            return arbitrary(reader, label, symbol._replace(indices=indices))
+    name = f"{symbol.letter if symbol.label in reader.scope.parameters else symbol.name}"
+    reader.undeclared[name + "()"] = symbol.letter
+    values = [variables.argument_value(reader, argument) for argument in arguments]
+    if symbol.label in reader.scope.parameters or symbol.label == "theta":  # As in h_θ(x).
+        values.append(arithmetic.expression(reader, [forms.made("letter", symbol.label, arguments[0][0])]))
+    indices = [arithmetic.expression(reader, index) for index in symbol.all_indices]
+    return entry(n.Unknown(name, tuple(values)), indices)
+
+
+def value(reader: Reader, item: Item, symbol: Symbol) -> Node:
+    """The symbol with its indices, but without its power."""
+    if (node := _bound(reader, item, symbol)) is not None:
+        return node
+    if symbol.stage:
+        return _at_stage(reader, item, symbol)
+    for meaning in (definitions.value, model.value, variables.value, defaults.value):
+        if (node := meaning(reader, item, symbol)) is not None:
+            return node
+    return arbitrary(reader, item, symbol)
+
+
+def _bound(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
+    known, name, indices = reader.context.locals, symbol.key[0], symbol.all_indices
+    if not known:
+        return None
+    for count in range(len(indices), -1, -1):
+        written = ",".join(map(spelled, indices[:count]))
+        node = known.get((name.replace(symbol.letter, item.text, 1), written)) or known.get((name, written))
+        is_of_the_data = not count and indices and variables.has_row(reader, item, symbol)
+        if node is not None and not is_of_the_data:
+            return variables.entry_of(reader, symbol, node, indices[count:])
+    return None
+
+
+def _at_stage(reader: Reader, item: Item, symbol: Symbol) -> Node:
+    """θ at its old value, or at its estimate."""
+    plain, formula = symbol._replace(stage=""), definitions.definition_of(reader, symbol)
+    if formula and not formula.quantity or (formula and reader.context.is_averaged != reader.either("estimates")):
+        node = definitions.value(reader, item, symbol)
+        assert node is not None
+        return node
+    if symbol.stage != OLD:
+        if reader.context.is_averaged and symbol.stage != "new":
+            raise Unread(f"a mean over the sample needs a formula for the estimate {item.shown} before it")
+        reader.stages[symbol.letter] = symbol.stage
+    with reader.within(stage=OLD if symbol.stage == OLD else ""):
+        node = value(reader, item, plain)
+    return node if symbol.stage == OLD else n.Shorthand(build.entry(f"hat~{symbol.name}", ()), node)
+
+
+def arbitrary(reader: Reader, item: Item, symbol: Symbol) -> Node:
+    """A name that may be worth anything in its domain."""
+    scope, name = reader.scope, symbol.name
+    if item.kind == "word" and item.text not in GREEK and item.text not in reader.usage.functions and len(name) > 5:
+        raise Unread(f"the word '{item.shown}' was not understood")
+    if name in scope.model_names | {reader.count.text} and reader.family:
+        name = f"own~{name}"
+    declared = scope.domains.get(symbol.name) or scope.domains.get(symbol.letter)
+    if declared is None and name != reader.count.text:
+        reader.undeclared[name] = symbol.letter
+    if domain := declared or defaults.domain(reader, symbol):
+        reader.domains.setdefault(name, domain)
+    if reader.context.stage and scope.is_parameter(symbol.letter):
+        name = copy_of(reader, name, reader.context.stage)
+    elif item.primes and not symbol.label:
+        reader.like[name] = (symbol.letter, 0)
+    node = entry(n.Name(name), [arithmetic.expression(reader, index) for index in symbol.all_indices])
+    if item.font == "bold" and item.text[0].isupper() and item.text not in "YZ" and len(symbol.all_indices) < 2:
+        reader.matrices.add(node)
+    return node
+
+
+def copy_of(reader: Reader, name: str, label: str) -> str:
+    """A second name with the same domain and shape."""
+    copy = name + label if label.startswith("'") else f"{name}_{label}"
+    reader.like[copy] = (name, 0)
+    return copy
+
+
+def entry(array: Node, indices: list[Node]) -> Node:
+    if isinstance(array, n.Index):
+        return n.Index(array.array, (*array.indices, *indices))
+    return n.Index(array, tuple(indices)) if indices else array
+
+
+def sized(function: str, item: Item) -> Node:
+    """An identity matrix or a vector of ones, whose size its surroundings will settle."""
+    return build.call(function, n.Name(f"size~{item.first.start}"))
+
+
+def stacked(reader: Reader, node: Node) -> Node:
+    """The vector of the formula's values at each datum, where it has a free index, as in diag(pᵢ(1 - pᵢ))."""
+    free = sorted(x for x in node.free if x.rpartition("~")[2] in reader.usage.indices and (x, "") not in reader.context.locals)
+    if len(free) != 1:
+        return node
+    return n.Tabulated((n.Binder(free[0], reader.rows if free[0] in reader.usage.rows else n.Abstract(free[0])),), node)
+
+
+def accented(reader: Reader, item: Item) -> Node:
+    """A bar or a hat over more than a letter."""
+    inside = item.inside
+    if item.text == "bar":
+        return variables.sample_mean(reader, lambda: arithmetic.expression(reader, inside))
+    if item.text == "hat" and (letter := forms.only(inside)):
+        return arithmetic.expression(reader, [replace(letter, accent="hat")])
+    raise Unread(f"'{item.shown}' was not understood (an accent over a formula)")
+
+
+def numbered_entries(reader: Reader, item: Item) -> n.Vector | None:
+    """(η₁, η₂), where the page has defined each of them and not η."""
+    entries = []
+    while (f"{reader.symbol(item).name}_{len(entries) + 1}", 0) in reader.scope.definitions:
+        number = forms.made("number", str(len(entries) + 1), item)
+        entries.append(arithmetic.expression(reader, [replace(item, lower=[number], upper=[])]))
+    return n.Vector(tuple(entries)) if entries[1:] else None

@@ -1,0 +1,146 @@
+"""The likelihood and its kin, which have a meaning once there is a model, whatever letter they go by."""
+
+from __future__ import annotations
+
+from symexp.homework.resolve import arithmetic, definitions, derivatives, expectations, joint, model, variables
+from symexp.homework.resolve.joint import Values
+from symexp.homework.resolve.reader import Reader
+from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.symbols import OLD, Symbol
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Items, Unread
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+TOTAL, MEAN, LIKELIHOOD = "the log-likelihood", "the mean log-likelihood", "the likelihood"
+LOSS, MEAN_LOSS = "minus the log-likelihood", "minus the mean log-likelihood"
+ONE_TERM, ONE_FACTOR = "the log-likelihood of one datum", "the likelihood of one datum"
+COMPLETE = "the complete-data log-likelihood"
+MISNAMED = "not the likelihood that it was called"
+FORMS = (TOTAL, LIKELIHOOD, MEAN, LOSS, MEAN_LOSS, ONE_TERM, ONE_FACTOR)
+# What each letter may mean if the page does not say, the likeliest first.
+LETTERS = {
+    **dict.fromkeys(("ell", "l", "LL"), (TOTAL, ONE_TERM, MEAN, LOSS)),
+    "L": (LIKELIHOOD, TOTAL, ONE_FACTOR, MEAN),
+    "NLL": (LOSS, MEAN_LOSS),
+    "J": (MEAN_LOSS, LOSS, TOTAL),
+}
+ANY_FORM = "any form of the likelihood"  # While a formula for the letter is being compared with each of them.
+
+
+def has_likelihood(reader: Reader) -> bool:
+    return bool(reader.family or observed(reader))
+
+
+def observed(reader: Reader, with_hidden: bool = False) -> list[str]:
+    """The variables whose values the data give."""
+    if reader.family:
+        return [x.name for x in (reader.family.modelled if with_hidden else reader.family.observed)]
+    known = joint.factors(reader)
+    outcomes = [name for name in known if not reader.scope.is_global(name)] or list(known)[:1]
+    outcomes = [name for name in outcomes if reader.scope.is_data(name) or is_hidden(reader, name)] or outcomes
+    return outcomes if with_hidden else [name for name in outcomes if not is_hidden(reader, name)]
+
+
+def is_hidden(reader: Reader, name: str) -> bool:
+    if reader.family:
+        return any(variable.name == name for variable in reader.family.hidden)
+    is_said = any(reader.usage.has(letter, Cue.HIDDEN) for letter in (name, name.upper()))
+    return is_said or (name in ("z", "h", "u") and len(reader.scope.variables) > 1)
+
+
+def by_letter(reader: Reader, symbol: Symbol, arguments: list[Items]) -> Node:
+    """L(θ), ℓ or J, where the page has not defined it."""
+    family, letter = reader.family, symbol.letter
+    is_logged = letter in reader.usage.logged
+    options = list(LETTERS.get(letter, FORMS))
+    if family and letter == family.notation.objective:
+        own = {(False, False): MEAN, (True, False): TOTAL, (False, True): MEAN_LOSS, (True, True): LOSS}
+        options = [own[family.notation.total, family.notation.negated], *[TOTAL] * bool(family.usual)]
+    if is_logged:
+        options = [LIKELIHOOD, *([ONE_FACTOR] if not family else options)]
+    data = [x for x in arguments if forms.only(x) and reader.scope.variable(x[0].text) and not reader.scope.is_global(reader.symbol(x[0]).letter)]
+    if any(reader.symbol(x[0]).all_indices for x in data) or symbol.all_indices:
+        options = [ONE_FACTOR if options[0] == LIKELIHOOD else ONE_TERM]
+    elif not family and not any(map(reader.scope.is_data, observed(reader))):
+        options.sort(key=lambda form: form not in (ONE_TERM, ONE_FACTOR))
+    if (ANY_FORM, "") in reader.context.locals:
+        options = list(dict.fromkeys([*options, *FORMS[: 5 if family else None], *[COMPLETE] * (not family)]))
+    form = reader.guess(f"{symbol.name} is", options) if not (family and len(options) == 1) else options[0]
+    reader.quantities[symbol.name] = form
+    rest = [x for x in arguments if x not in data and not variables.is_sample(reader, x)]
+    values, stage = model.parameters_passed(reader, rest) if family else joint.parameters_passed(reader, rest)
+    if form in (ONE_TERM, ONE_FACTOR):
+        values |= definitions.passed_to(reader, [], data)[0]
+    row = arithmetic.expression(reader, symbol.all_indices[0]) if symbol.all_indices else reader.context.datum
+    with reader.within(values, stage=stage or reader.context.stage, datum=row):
+        return quantity(reader, form)
+
+
+def as_called(reader: Reader, symbol: Symbol, arguments: list[Items]) -> Node | None:
+    """A function that words have just called the likelihood or the score."""
+    if (f"{symbol.letter} is the likelihood", "") in reader.context.locals:
+        return by_letter(reader, symbol, arguments)
+    if (f"{symbol.letter} is the score", "") not in reader.context.locals:
+        return None
+    form = reader.choose("the score's data", [TOTAL, ONE_TERM, MEAN])
+    return derivatives.differentiated(reader, lambda: quantity(reader, form), arguments[:1])
+
+
+def quantity(reader: Reader, form: str) -> Node:
+    if form in (ONE_TERM, ONE_FACTOR):
+        own = {name: model.at_hand(reader, name) for name in observed(reader)}
+        density = joint.density(reader, Values(own), Values(joint.parameters_at_hand(reader)))
+        return density if form == ONE_FACTOR else build.log(density)
+    if family := reader.family:
+        if form == COMPLETE:
+            return _total(reader, observed(reader, with_hidden=True))
+        objective, notation = model.at_parameters(reader, n.Objective), family.notation
+        is_total, is_loss = form in (TOTAL, LOSS, LIKELIHOOD), form in (LOSS, MEAN_LOSS)
+        scaled = n.Mul((reader.count, objective)) if is_total else n.Div(objective, reader.count)
+        scaled = objective if is_total == notation.total else scaled
+        scaled = scaled if is_loss == notation.negated else n.Neg(scaled)
+        return scaled if scaled is objective else n.Shorthand(objective, build.exp(scaled) if form == LIKELIHOOD else scaled)
+    total = _total(reader, observed(reader, with_hidden=form == COMPLETE))
+    total = n.Div(total, reader.count) if form in (MEAN, MEAN_LOSS) else total
+    return n.Neg(total) if form in (LOSS, MEAN_LOSS) else build.exp(total) if form == LIKELIHOOD else total
+
+
+def _total(reader: Reader, names: list[str]) -> Node:
+    if not names:
+        raise Unread("the likelihood needs a model. A line such as $X \\sim \\mathrm{Poisson}(\\lambda)$ would give one")
+    return build.log(joint.density(reader, Values({}, frozenset(names)), Values(joint.parameters_at_hand(reader))))
+
+
+def log_posterior(reader: Reader, is_sample: bool) -> Node:
+    """But for its normaliser."""
+    own = joint.parameters_at_hand(reader)
+    return n.Add((quantity(reader, TOTAL if is_sample else ONE_TERM), build.log(joint.marginal(reader, Values(own), frozenset()))))
+
+
+def expected_complete(reader: Reader) -> Node:
+    """EM's Q: the complete-data log-likelihood, with the hidden variables filled in at the old parameters."""
+    hidden = [name for name in observed(reader, with_hidden=True) if is_hidden(reader, name)]
+    if not hidden:
+        raise Unread("an M step needs a model with a hidden variable, or a formula for what it maximises")
+    row = n.Name(reader.fresh("row~i"))
+    seen = {name: variables.datum(reader, name, name, row) for name in observed(reader)}
+    filled = {name: n.Name(reader.fresh(name)) for name in hidden}
+    with reader.within(datum=row):
+        complete = build.log(joint.density(reader, Values({**seen, **filled}), Values({})))
+        with reader.within(stage=OLD):
+            weight = joint.density(reader, Values(dict(filled)), Values(seen))
+    binders = tuple(n.Binder(filled[name].text, reader.scope.variables[name].domain) for name in hidden)
+    return n.Sum((n.Binder(row.text, reader.rows),), n.Expectation(binders, weight, complete))
+
+
+def information(reader: Reader, arguments: list[Items], is_total: bool) -> Node:
+    """Fisher's, in the parameters that are written as its arguments."""
+    target = arguments[0] if len(arguments) == 1 else derivatives.joined(arguments)
+    bound = {name: n.Name(reader.fresh(name)) for name in observed(reader)}
+    with reader.within({(name, ""): value for name, value in bound.items()}):
+        curvature = derivatives.differentiated(reader, lambda: quantity(reader, ONE_TERM), [target, target])
+        weight = quantity(reader, ONE_FACTOR)
+    single = n.Neg(n.Expectation(expectations.binders_of(reader, bound), weight, curvature))
+    return n.Mul((reader.count, single)) if is_total else single

@@ -1,0 +1,245 @@
+"""p(… | …) as people write it, and the names that they give to whole distributions, such as q or p_θ(· | x)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from symexp.homework.resolve import arithmetic, expectations, joint, laws, model, objectives, variables
+from symexp.homework.resolve.joint import Values
+from symexp.homework.resolve.reader import Local, Reader, local_key
+from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.scope import SAMPLES
+from symexp.homework.scope.symbols import Symbol
+from symexp.homework.scope.usage import APPROXIMATIONS
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Item, Items, Unread, find, spelled, walk
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import element_of
+from symexp.language.nodes import Node
+
+
+@dataclass
+class Side:
+    """What stands on one side of the bar, sorted by kind."""
+
+    single: dict[str, Node] = field(default_factory=dict)
+    sample: set[str] = field(default_factory=set)
+    entries: list[n.Slot] = field(default_factory=list)  # Such as hⱼ = 1.
+    rests: list[n.Slot] = field(default_factory=list)  # All entries but one, as in s₋ᵢ.
+    events: list[Items] = field(default_factory=list)  # Such as X > t.
+    others: list[Items] = field(default_factory=list)  # Parameters, inputs, and values with no variable named.
+    patterns: dict[Local, str] = field(default_factory=dict)  # How each variable was written.
+    row: Node | None = None
+
+    @property
+    def values(self) -> Values:
+        return Values(self.single, frozenset(self.sample))
+
+
+def is_probability(reader: Reader, symbol: Symbol, arguments: forms.Arguments) -> bool:
+    """Whether the letter and its bracket are a probability, and not p(1 - p) or a function such as Q(θ, θ′)."""
+    scope, letter, first = reader.scope, symbol.letter, arguments.all[0]
+    is_random = bool(first[0].is_name and scope.variable(first[0].text)) or variables.is_sample(reader, first)
+    is_plain = len(forms.terms(first)) == 1 or any(x.kind == "relation" for x in first)
+    if symbol.name.partition("~")[0] in ("hat", "tilde", "bar") or (symbol.key in scope.definitions and letter not in "pP"):
+        return False
+    if letter in APPROXIMATIONS or (reader.usage.has(letter, Cue.DISTRIBUTION) and letter not in scope.density_letters | {"f", "pi"}):
+        is_parameter = scope.is_parameter(letter) and not is_random
+        return is_random and is_plain and not is_parameter and (letter != "Q" or not scope.is_global(first[0].text) or len(arguments.all) == 1)
+    if letter in scope.density_letters:
+        is_number = scope.is_parameter(letter) or letter in reader.usage.alone and letter.islower()
+        return is_random and is_plain or bool(arguments.given) or not is_number or forms.is_number(first)
+    is_prior = letter == "pi" and is_random and scope.is_global(reader.symbol(first[0]).letter)
+    return is_prior or (letter == "f" and is_random and bool(scope.laws or reader.family or arguments.given))
+
+
+def sort_out(reader: Reader, arguments: list[Items]) -> Side:
+    side = Side()
+    for argument in arguments:
+        if variables.is_sample(reader, argument):
+            _note_sample(reader, side, argument)
+        elif not _note_variable(reader, side, argument):
+            has_relation = any(item.kind == "relation" for item in argument)
+            is_random = any(reader.scope.variable(x) for x in reader.scope.letters_through(argument))
+            (side.events if has_relation and is_random else side.others).append(argument)
+    return side
+
+
+def _note_sample(reader: Reader, side: Side, argument: Items) -> None:
+    letters = {reader.symbol(item).letter for item in walk(argument) if item.is_name}
+    if argument[0].text in SAMPLES:
+        letters = set(objectives.observed(reader)) or set(filter(reader.scope.is_data, reader.scope.variables))
+    side.sample |= {x for x in letters if reader.scope.variable(x) and not reader.scope.is_global(x)}
+
+
+def _note_variable(reader: Reader, side: Side, argument: Items) -> bool:
+    """Take up x, x′, xᵢ, X = 3 or hⱼ = 1, and say whether it was one of them."""
+    item, written = argument[0], argument[2:] if argument[1:] and argument[1].is_symbol("=") else []
+    if not item.is_name or (argument[1:] and not written and not forms.has_dots(argument)) or item.accent == "bar":
+        return False
+    is_rest = bool(item.lower[1:]) and item.lower[0].is_symbol("-", "setminus")
+    symbol = reader.symbol(replace(item, lower=item.lower[1:]) if is_rest else item)
+    variable = reader.scope.variable(symbol.letter)
+    if not variable or (symbol.power and not reader.scope.is_global(symbol.letter)) or (symbol.key in reader.scope.definitions and not reader.scope.is_global(symbol.letter)):
+        return False
+    name, indices = variable.name, list(symbol.all_indices)
+    if forms.has_dots(argument) or find(item.lower, ":") is not None:
+        side.single[name] = variables.unindexed(reader, forms.bare(item), name)
+        return True
+    if (place := None if reader.scope.is_global(name) else variables.row_among(reader, item, symbol)) is not None:
+        side.row = arithmetic.expression(reader, indices.pop(place))
+    side.patterns[local_key(symbol)] = name
+    if indices and variable.has_entries and not reader.scope.is_global(name):
+        whole = variables.unindexed(reader, forms.bare(item), name) if is_rest else None
+        value = whole or arithmetic.expression(reader, written or [item])
+        slot = n.Slot(name, value, tuple(arithmetic.expression(reader, index) for index in indices))
+        (side.rests if is_rest else side.entries).append(slot)
+    elif indices and spelled(written) == "1":  # zₙₖ = 1 says that the label is k.
+        side.single[name] = arithmetic.expression(reader, indices[0])
+    else:
+        value = arithmetic.expression(reader, written or [replace(item, upper=[] if symbol.power else item.upper)])
+        is_whole = isinstance(value, n.Tabulated) or value == n.Name(variables.data_name(name))
+        if name in side.single:
+            raise Unread(f"it gives {name} two values")
+        side.sample.add(name) if is_whole else side.single.update({name: value})
+    return True
+
+
+def probability(reader: Reader, item: Item, arguments: forms.Arguments) -> Node:
+    symbol = reader.symbol(item)
+    of, given = sort_out(reader, arguments.of), sort_out(reader, arguments.given)
+    _place_values(reader, symbol, of, given)
+    if is_approximation(reader, symbol):
+        return approximation(reader, item, of.single, of.row or given.row, of.entries)
+    with reader.within(**settings(reader, item, of, given)):
+        if of.entries or given.entries or of.events or given.events or given.rests:
+            return _of_events(reader, of, given)
+        return joint.density(reader, of.values, given.values, symbol.letter)
+
+
+def is_approximation(reader: Reader, symbol: Symbol) -> bool:
+    return symbol.letter not in reader.scope.density_letters | {"f", "pi"}
+
+
+def _place_values(reader: Reader, symbol: Symbol, of: Side, given: Side) -> None:
+    """In p(k) or p(0 | x), the value is that of the variable which is named below the letter, or is left over."""
+    if of.single or of.sample or of.entries or of.events:
+        given.others += of.others  # As in p(x, θ), with a comma for the bar.
+        return
+    named = [x for x in (reader.scope.aliases.get(symbol.label, symbol.label),) if x in reader.scope.variables]
+    own = [x.variable for law in reader.scope.laws if law.letter == symbol.letter for x in law.of]
+    spare = [x for x in dict.fromkeys(named or own or objectives.observed(reader, with_hidden=True)) if x not in given.single]
+    if len(spare) < len(of.others) or not of.others:
+        raise Unread("it is not clear what this is the probability of")
+    of.single = {name: arithmetic.expression(reader, value) for name, value in zip(spare, of.others, strict=False)}
+
+
+def settings(reader: Reader, item: Item | None, of: Side, given: Side) -> dict[str, object]:
+    """The parameters, inputs and datum that a probability's subscript and other arguments set."""
+    scope, passed = reader.scope, list(given.others)
+    if item and forms.only(item.lower) and scope.is_parameter(reader.symbol(item.lower[0]).letter):
+        passed.append(item.lower)
+    inputs = [x for x in passed if x[0].is_name and (scope.is_data(reader.symbol(x[0]).letter) or x[0].text in SAMPLES or forms.has_dots(x))]
+    passed = [x for x in passed if x not in inputs and not (reader.family and find(x, "="))]
+    values, stage = joint.parameters_passed(reader, [x for x in passed if find(x, "=") is None], of.single)
+    row = of.row or given.row or reader.context.datum
+    for argument in (x for x in [*inputs, *passed] if x[0].is_name):
+        symbol = reader.symbol(argument[0])
+        if (cut := find(argument, "=")) is not None:
+            values[local_key(symbol)] = arithmetic.expression(reader, argument[cut + 1 :])
+        elif argument in inputs and len(argument) == 1 and variables.has_row(reader, argument[0], symbol):
+            row = row or arithmetic.expression(reader, symbol.all_indices[0])
+            values[symbol.letter, ""] = arithmetic.expression(reader, argument)
+    return {"values": values, "stage": stage or reader.context.stage, "datum": row}
+
+
+def _of_events(reader: Reader, of: Side, given: Side) -> Node:
+    """The probability of an event is the mean of its indicator."""
+    if reader.family and not (of.events or given.events or given.rests or of.sample or given.sample):
+        return model.probability(reader, of.single, given.single, tuple(of.entries), tuple(given.entries))
+
+    def chance(sides: list[Side], known: Values) -> Node:
+        def indicator(bound: Mapping[str, Node]) -> Node:
+            tests = [arithmetic.condition(reader, event) for side in sides for event in side.events]
+            tests += [n.Compare("==", n.Index(bound[x.variable], x.indices), x.value) for side in sides for x in side.entries]
+            return build.multiply(*tests, *(_agrees_elsewhere(bound[x.variable], x) for side in sides for x in side.rests))
+
+        events = [item for side in sides for event in side.events for item in event]
+        apart = {x.variable for side in sides for x in (*side.entries, *side.rests)}
+        return expectations.mean(reader, indicator, known, events, apart)
+
+    both = Values({**given.single, **of.single}, frozenset(of.sample | given.sample))
+    top = chance([of, given], both)
+    if of.single or of.sample:
+        top = n.Mul((top, joint.density(reader, of.values, given.values)))
+    return n.Div(top, chance([given], given.values)) if given.entries or given.events or given.rests else top
+
+
+def _agrees_elsewhere(bound: Node, rest: n.Slot) -> Node:
+    index = n.Name("each~k")
+    agrees = n.Compare("or", n.Compare("==", index, rest.indices[0]), n.Compare("==", *(n.Index(x, (index,)) for x in (bound, rest.value))))
+    return n.Product((n.Binder(index.text, n.Abstract(index.text)),), agrees)
+
+
+def approximation(reader: Reader, item: Item, values: Mapping[str, Node], row: Node | None, entries: list[n.Slot]) -> Node:
+    """q at some values: by its law if it has one, and otherwise an arbitrary distribution for each datum."""
+    symbol = reader.symbol(item)
+    indices = [arithmetic.expression(reader, index) for index in symbol.all_indices]
+    for law in reversed(reader.scope.laws):
+        if law.letter == symbol.letter and law.variables == values.keys() and law not in reader.context.expanding:
+            if reader.choose(f"{symbol.letter} as declared", [True, False]):
+                with reader.within(datum=next(iter(indices), row)):
+                    return laws.density_at(reader, [law], values)
+    if len(entries) == 1 and not values:  # A factor of a mean field.
+        (slot,) = entries
+        reader.undeclared[f"{symbol.letter}()"] = symbol.letter
+        domain = element_of(reader.scope.variables[slot.variable].domain)
+        return n.Unknown(symbol.letter, (slot.value, *slot.indices), (domain,))
+    if not values:
+        raise Unread(f"it is not clear what {item.shown} is a distribution of")
+    label = [arithmetic.expression(reader, item.lower)] if symbol.label in reader.usage.parameters else []
+    letter = symbol.name if not label and symbol.label not in ("phi", "theta", "lambda") else symbol.letter
+    return joint.arbitrary_law(reader, letter, dict(sorted(values.items())), [*(indices or filter(None, [row])), *label])
+
+
+@dataclass
+class Reference:
+    """A whole distribution."""
+
+    of: Side
+    given: Side
+    at: Callable[[Mapping[str, Node], Values], Node]  # Its density at some values, and given some more.
+    is_approximation: bool = False
+
+
+def reference(reader: Reader, items: Items) -> Reference:
+    """q, Qᵢ, p_θ, p(u | x), p(·; θ), u | x, z ~ q, or a law by its name."""
+    if (cut := find(items, "sim")) is not None:
+        subject = sort_out(reader, [x for x in forms.arguments(forms.unwrapped(items[:cut])).of])
+        found = reference(reader, items[cut + 1 :])
+        found.of.patterns, found.of.single = found.of.patterns | subject.patterns, found.of.single or subject.single
+        found.of.row = found.of.row or subject.row
+        return found
+    if named := laws.named_in(items):
+        own, law = sort_out(reader, [named[1]] if named[1] else []), named[0]
+        return Reference(own, Side(), lambda values, _: laws.named_density(reader, law, next(iter(values.values()))).value, True)
+    head = forms.head_of(items)
+    symbol = reader.symbol(head.item) if head else None
+    is_named = symbol and not reader.scope.variable(symbol.letter) and (not reader.scope.is_parameter(symbol.letter) or symbol.letter in "pq")
+    arguments = (head.arguments if head and head.fence else forms.Arguments([], [])) if is_named else forms.arguments(items)
+    of = sort_out(reader, [x for x in arguments.of if spelled(x) not in ("cdot", ".")])
+    given = sort_out(reader, [*arguments.given, *of.others])
+    item = head.item if head and is_named else None
+    if item and symbol and is_approximation(reader, symbol):
+        if symbol.letter not in APPROXIMATIONS and not reader.usage.has(symbol.letter, Cue.DISTRIBUTION):
+            raise Unread(f"it is not clear which distribution '{item.shown}' is")
+        return Reference(of, given, lambda values, _: approximation(reader, item, values, of.row or given.row, []), True)
+
+    def at(values: Mapping[str, Node], more: Values) -> Node:
+        known = Values({**more.single, **given.single}, more.sample | given.sample)
+        with reader.within(**settings(reader, item, replace(of, single=dict(values)), given)):
+            return joint.density(reader, Values(values), known, symbol.letter if symbol and item else "p")
+
+    return Reference(of, given, at)

@@ -1,0 +1,133 @@
+"""One way of reading some mathematics: the choices made where it is ambiguous, and what was learned on the way."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from symexp import limits
+from symexp.homework.scope.scope import Scope
+from symexp.homework.scope.symbols import Symbol, symbol_of
+from symexp.homework.syntax.items import Item, Items, Unread, spelled
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+Option = TypeVar("Option")
+Local = tuple[str, str]  # A name, and the indices that are part of it here, as in a sum over zᵢ.
+CONSTANT = n.Name("const")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What holds inside the part that is being read."""
+
+    locals: Mapping[Local, Node] = field(default_factory=dict)  # Bound names, and the arguments of definitions.
+    ranges: Mapping[str, Node] = field(default_factory=dict)  # The domain of each bound name.
+    row: Node | None = None  # The datum that a sum around this part runs over.
+    datum: Node | None = None  # The datum that a variable with no index stands for.
+    expanding: tuple[object, ...] = ()  # The definitions and laws that this part is inside.
+    stage: str = ""  # "old", or another label, where the parameters have a second value.
+    is_averaged: bool = False  # Whether it is under an expectation.
+
+
+class Reader:
+    def __init__(self, scope: Scope, choices: Mapping[str, int], sides: Sequence[Items] = ()) -> None:
+        self.scope, self.usage, self.family, self.sides = scope, scope.usage, scope.family, sides
+        self.context, self._choices, self._steps = Context(), choices, 0
+        self.forks: dict[str, int] = {}  # Each choice that came up, with its number of options.
+        self.guesses: dict[str, int] = {}  # Those about the whole page, which another step may bear out.
+        self.is_unusual = False  # Whether an operator was taken to reach otherwise than is the rule.
+        self.domains: dict[str, Node] = {}
+        self.like: dict[str, tuple[str, int]] = {}  # A name that is a copy of another, with so many more indices.
+        self.undeclared: dict[str, str] = {}  # Names and functions that nothing gives a meaning, with their letters.
+        self.anchors: set[str] = set()  # Data that a mean over the sample should not depend on.
+        self.matrices: set[Node] = set()  # Capitals in bold, and design matrices.
+        self.stages: dict[str, str] = {}  # The parameters that stand for their own estimates.
+        self.quantities: dict[str, str] = {}  # What each of L, ℓ and the like was taken to be.
+        self.written: dict[Node, Items] = {}  # Where each part came from.
+        self.symbols: dict[Node, list[Items]] = {}  # The parts that are to be printed as they were written.
+
+    def choose(self, question: str, options: Sequence[Option]) -> Option:
+        """The first option, unless this reading is to try another."""
+        if len(options) > 1:
+            self.forks.setdefault(question, len(options))
+        return options[min(self._choices.get(question, 0), len(options) - 1)]
+
+    def either(self, question: str) -> bool:
+        return self.choose(question, (False, True))
+
+    def unusually(self, question: str) -> bool:
+        """Whether to try a reading that goes against the rule. If only that holds, the step stays unchecked."""
+        self.is_unusual |= (chosen := self.either(question))
+        return chosen
+
+    def guess(self, question: str, options: Sequence[Option]) -> Option:
+        """A choice that should be the same all over the page. What has been borne out comes first."""
+        known = min(self.scope.borne_out.get(question, 0), len(options) - 1)
+        self.guesses[question] = self.choose(question, sorted(range(len(options)), key=known.__ne__))
+        return options[self.guesses[question]]
+
+    def supposing(self, question: str) -> bool:
+        """A guess that is tried only second, until the page has borne it out."""
+        if is_so := (question in self.scope.borne_out) != self.either(question):
+            self.guesses[question] = 0
+        return is_so
+
+    @contextmanager
+    def within(self, values: Mapping[Local, Node] | None = None, **changes: Any) -> Iterator[None]:
+        outer = self.context
+        self.context = replace(outer, **{"locals": {**outer.locals, **(values or {})}, **changes})
+        try:
+            yield
+        finally:
+            self.context = outer
+
+    @contextmanager
+    def expanding(self, what: object, values: Mapping[Local, Node], **changes: Any) -> Iterator[None]:
+        """Inside a definition or a law."""
+        if what in self.context.expanding or len(self.context.expanding) > limits.NESTING:
+            raise Unread("it uses a definition that goes round in a circle, or is nested past the limit")
+        with self.within(values, expanding=(*self.context.expanding, what), **changes):
+            yield
+
+    def count_step(self) -> None:
+        self._steps += 1
+        if self._steps > limits.FORMULA_TOKENS:
+            raise Unread(f"with its definitions written out, it is past the limit of {limits.FORMULA_TOKENS} symbols")
+
+    def symbol(self, item: Item) -> Symbol:
+        return symbol_of(item, self.scope, self.either)
+
+    def fresh(self, name: str, *others: Node) -> str:
+        """A name to bind, which captures nothing that is in use here."""
+        values = (*self.context.locals.values(), *others, *filter(None, [self.context.datum]))
+        taken = {name for value in values for name in value.free}
+        is_the_models = name in self.scope.model_parameters or name == self.count.text
+        return build.unused(f"own~{name}" if is_the_models else name, taken)
+
+    def noted(self, node: Node, items: Items, is_symbol: bool = False) -> Node:
+        """Remember where the node stands in the step. What definitions bring in stands elsewhere."""
+        if items and not self.context.expanding:
+            self.written.setdefault(node, items)
+            if is_symbol:
+                self.symbols.setdefault(node, []).append(items)
+        return node
+
+    @property
+    def count(self) -> n.Name:
+        return n.Name(self.family.notation.count if self.family else self.usage.count)
+
+    @property
+    def rows(self) -> Node:
+        """The domain of a datum's number."""
+        return n.Rows() if self.family else n.Range(build.ONE, self.count)
+
+
+def place_of(item: Item) -> str:
+    """Tells one occurrence from another, for a choice that is about it alone."""
+    return str(id(item))
+
+
+def local_key(symbol: Symbol) -> Local:
+    return symbol.key[0], ",".join(map(spelled, symbol.all_indices))

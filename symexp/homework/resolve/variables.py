@@ -1,0 +1,234 @@
+"""Random variables and data: one value, the value at a datum, or the whole sample."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from symexp.homework.resolve import arithmetic, names
+from symexp.homework.resolve.reader import Reader
+from symexp.homework.scope.scope import SAMPLES
+from symexp.homework.scope.symbols import Symbol
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import Item, Items, find, letters_in, spelled
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import is_abstract, sizes_of
+from symexp.language.nodes import Node
+
+ONE, WHOLE, AT_ROW = "one value", "the whole sample", "the datum at hand"
+
+
+def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
+    """None unless the symbol is a variable, or has a value for each datum."""
+    scope, letter = reader.scope, symbol.letter
+    variable = scope.variable(letter)
+    if not (variable or scope.is_data(letter)) or item.accent == "bar":
+        return None
+    if variable and scope.is_global(letter):
+        reader.domains.setdefault(symbol.name, variable.domain)
+        return None
+    indices = list(symbol.all_indices)
+    if (place := row_among(reader, item, symbol)) is not None:
+        whole = datum(reader, symbol.name, letter, arithmetic.expression(reader, indices.pop(place)))
+    elif find(item.lower, ":") is not None:
+        return sample(reader, symbol.name, letter) if is_sample(reader, [item]) else one(reader, symbol.name, letter)
+    elif symbol.name != letter:
+        whole = one(reader, symbol.name, letter)
+    else:
+        whole = unindexed(reader, item, letter)
+    if is_design_matrix(reader, item) and whole == n.Name(data_name(letter)):
+        reader.matrices.add(whole)
+    return entry_of(reader, symbol, whole, indices)
+
+
+def entry_of(reader: Reader, symbol: Symbol, whole: Node, indices: list[Items] | tuple[Items, ...]) -> Node:
+    """An entry of a value. That of a class label is its one-hot code."""
+    nodes, variable = [arithmetic.expression(reader, index) for index in indices], reader.scope.variable(symbol.letter)
+    if variable and len(nodes) == 1 and not variable.has_entries and reader.scope.is_discrete(symbol.letter):
+        return n.Compare("==", whole, nodes[0])
+    return names.entry(whole, nodes)
+
+
+def has_row(reader: Reader, item: Item, symbol: Symbol) -> bool:
+    """Whether it is a datum, though its letter alone is bound, as in Σₓ p(x) T(xᵢ)."""
+    is_random = reader.scope.variable(symbol.letter) or reader.scope.is_data(symbol.letter)
+    return bool(is_random) and not reader.scope.is_global(symbol.letter) and row_among(reader, item, symbol) is not None
+
+
+def row_among(reader: Reader, item: Item, symbol: Symbol) -> int | None:
+    """Which of a symbol's indices numbers the datum, if any does."""
+    indices, usage, variable = symbol.all_indices, reader.usage, reader.scope.variable(symbol.letter)
+    if symbol.row or not indices or find(item.lower, ":") is not None:
+        return 0 if symbol.row else None
+    rows = [place for place, index in enumerate(indices) if _is_row(reader, index)]
+    if usage.is_raised(item.text) and not (variable and reader.family and not variable.has_entries):
+        return None
+    if variable and not variable.has_entries:
+        is_code = len(indices) == 1 and not rows and reader.scope.is_discrete_label(symbol.letter)
+        is_code = is_code and forms.only(indices[0]) is not None and spelled(indices[0]) not in "in"
+        return None if is_code else next(iter(rows), 0)
+    if not variable:
+        is_numbered = forms.is_number(indices[0]) or spelled(indices[0]) == usage.count
+        return next(iter(rows), 0 if is_numbered and item.text in usage.listed else None)
+    rank = len(sizes_of(variable.domain)) or 1
+    if len(indices) > rank:
+        return next(iter(rows), 0)
+    bound = reader.context.ranges.get(getattr(arithmetic.expression(reader, indices[0]), "text", ""))
+    if bound is not None and not is_abstract(bound) and (reader.family or not rows):
+        return 0 if rows else None
+    is_likely = item.font == "bold" or (bool(rows) and _indexes_other_data(reader, item.text, spelled(indices[0])))
+    return 0 if is_likely != reader.either(f"{symbol.letter}_{spelled(indices[0])} is a datum") else None
+
+
+def _indexes_other_data(reader: Reader, letter: str, index: str) -> bool:
+    usage = reader.usage
+    scalars = (x for x, own in usage.subscripts.items() if index in own and x != letter)
+    is_shared = any((variable := reader.scope.variable(x)) and not variable.has_entries for x in scalars)
+    return is_shared or (not reader.family and bool(usage.subscripts[letter] & usage.indices - usage.rows))
+
+
+def _is_row(reader: Reader, index: Items) -> bool:
+    if not (letter := forms.only(index)):
+        return False
+    bound = reader.context.locals.get((letter.text, ""))
+    domain = reader.context.ranges.get(bound.text) if isinstance(bound, n.Name) else None
+    if domain is None or is_abstract(domain):
+        return letter.text in reader.usage.rows
+    return domain == reader.rows or reader.count.text in domain.free
+
+
+def numbers_the_data(reader: Reader, letter: str, domain: Node) -> bool:
+    return domain in (reader.rows, n.Range(build.ONE, reader.count)) or (is_abstract(domain) and letter in reader.usage.rows)
+
+
+def one(reader: Reader, name: str, letter: str) -> n.Name:
+    """A value of the variable, which stands for any."""
+    variable = reader.scope.variable(letter)
+    if domain := variable.domain if variable else reader.scope.domains.get(letter):
+        reader.domains.setdefault(name, domain)
+    if not variable and letter not in reader.scope.domains:
+        reader.undeclared[name] = letter
+    if name != letter:
+        reader.like[name] = (letter, 0)
+    return n.Name(name)
+
+
+def data_name(name: str) -> str:
+    return f"data~{name}"
+
+
+def _array(reader: Reader, name: str, letter: str) -> n.Name:
+    one(reader, name, letter)
+    reader.like[data_name(name)] = (name, 1)
+    if reader.undeclared.get(name):
+        reader.undeclared[data_name(name)] = letter
+    return n.Name(data_name(name))
+
+
+def datum(reader: Reader, name: str, letter: str, row: Node) -> Node:
+    """The given model has data of its own. Hidden variables have none, so any values will do."""
+    if reader.family and name in {variable.name for variable in reader.family.recorded}:
+        return n.Datum(name, row)
+    return n.Index(_array(reader, name, letter), (row,))
+
+
+def sample(reader: Reader, name: str, letter: str) -> Node:
+    """All the data stacked: a vector, or a design matrix."""
+    if reader.family:
+        return n.Tabulated((n.Binder("row~i", n.Rows()),), datum(reader, name, letter, n.Name("row~i")))
+    return _array(reader, name, letter)
+
+
+def unindexed(reader: Reader, item: Item, letter: str) -> Node:
+    """A variable with no datum's number may be one value, all of the data, or the datum that a sum is about."""
+    if (bound := reader.context.locals.get((letter, ""))) is not None:
+        return bound
+    row = reader.context.datum
+    if row is not None and not _is_hidden(reader, letter):
+        return datum(reader, letter, letter, row)
+    options = [WHOLE, ONE] if is_whole_likely(reader, item, letter) else [ONE, WHOLE]
+    if not reader.scope.is_data(letter) and not _has_design_matrix(reader):
+        options = [ONE]
+    elif reader.family and options[0] == ONE and not _has_design_matrix(reader):
+        options = [ONE]
+    row = reader.context.row or free_row(reader)
+    if row is not None and reader.scope.is_data(letter) and (not reader.family or reader.context.expanding):
+        options.insert(1, AT_ROW)
+    chosen = reader.choose(f"{item.text} alone", options)
+    if chosen == AT_ROW and row is not None:
+        return datum(reader, letter, letter, row)
+    return sample(reader, letter, letter) if chosen == WHOLE else one(reader, letter, letter)
+
+
+def _is_hidden(reader: Reader, letter: str) -> bool:
+    return bool(reader.family) and any(variable.name == letter for variable in reader.family.hidden)  # type: ignore[union-attr]
+
+
+def free_row(reader: Reader) -> Node | None:
+    """The datum that the step is about, if it has one whose number nothing binds."""
+    rows = sorted(reader.usage.rows & {x for side in reader.sides for x in letters_in(side)})
+    return arithmetic.expression(reader, [forms.made("letter", rows[0], reader.sides[0][0])]) if rows else None
+
+
+def _has_design_matrix(reader: Reader) -> bool:
+    """Whether the step has an X that stands for the inputs as rows."""
+    items = (item for side in reader.sides for item in reader.scope.items_through(side))
+    return any(is_design_matrix(reader, item) for item in items)
+
+
+def is_design_matrix(reader: Reader, item: Item) -> bool:
+    letter = reader.scope.aliases.get(item.text)
+    if not letter or not item.text.isupper() or item.lower or item.accent:
+        return False
+    variable = reader.scope.variable(letter)
+    return not (variable and variable.is_modelled) and (not variable or variable.has_entries)
+
+
+def is_whole_likely(reader: Reader, item: Item, letter: str) -> bool:
+    variable = reader.scope.variable(letter)
+    if is_design_matrix(reader, item):
+        return True
+    if variable and variable.has_entries:
+        return False
+    is_turned = item.text in reader.usage.transposed and not variable
+    is_parameter = letter in reader.usage.parameters and letter not in reader.scope.variables
+    return _has_design_matrix(reader) and item.text not in "x" or is_parameter or (item.font == "bold" and not is_turned and bool(variable))
+
+
+def is_sample(reader: Reader, argument: Items) -> bool:
+    """Whether it is x₁, …, xₙ or x_{1:n} or {xᵢ} or 𝒟."""
+    first = argument[0]
+    if first.is_fence("{") and first.inside:
+        return True
+    if not first.is_name:
+        return False
+    variable = reader.scope.variable(first.text)
+    if not variable:
+        return len(argument) == 1 and first.text in SAMPLES or (forms.has_dots(argument) and argument[-1].text == first.text)
+    if not (forms.has_dots(argument) or (len(argument) == 1 and find(first.lower, ":") is not None)):
+        return False
+    end = spelled(argument[-1].lower[-1:] or forms.unwrapped(argument[-1].upper))
+    return not variable.has_entries or bool(argument[-1].upper) or (end == reader.usage.count and end not in reader.scope.model_names)
+
+
+def argument_value(reader: Reader, argument: Items) -> Node:
+    """What is passed to a function, which may be a whole list such as x₁, …, xₙ."""
+    if forms.has_dots(argument) and argument[0].is_name:
+        letter = reader.symbol(argument[0]).letter
+        return sample(reader, letter, letter) if is_sample(reader, argument) else one(reader, letter, letter)
+    return arithmetic.expression(reader, argument)
+
+
+def sample_mean(reader: Reader, read: Callable[[], Node]) -> Node:
+    row = n.Name(reader.fresh("row~i"))
+    with reader.within(locals={key: x for key, x in reader.context.locals.items() if not reader.scope.is_data(key[0])}, datum=row):
+        body = read()
+    binder = n.Binder(row.text, reader.rows)
+    return n.Average(binder, body) if reader.family else n.Div(n.Sum((binder,), body), reader.count)
+
+
+def mean_of_data(reader: Reader, item: Item, symbol: Symbol) -> Node:
+    """x̄, also with an index on it, as some write x̄ᵢ or x̄ₙ."""
+    whole = sample_mean(reader, lambda: datum(reader, symbol.letter, symbol.letter, reader.context.datum or build.ONE))
+    entries = [index for index in symbol.indices if not _is_row(reader, index) and spelled(index) != reader.usage.count]
+    return names.entry(whole, [arithmetic.expression(reader, index) for index in entries])

@@ -1,0 +1,85 @@
+"""Every cue that symexp takes from words. A cue that is missed may cost a verdict, and never makes a step wrong."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+
+
+class Cue(Enum):
+    """Patterns over prose, in which each inline formula stands as $...$."""
+
+    # Before a formula
+    DEFINING = r"\b(?:let|define\w*|denot\w+|write|put|call|introduc\w+|abbreviat\w+)\b"
+    CASE = r"\b(?:for(?: all| every| each)?|if|when\w*|at|case|assum\w+|suppos\w+|provided|given|iff)(?: that)?\W*$"
+    SUPPOSING = r"\b(?:if|when|whenever|suppos\w+|assum\w+|provided|as long as|unless|otherwise|in the case)\b"
+    UNCONSTRAINED = r"\b(?:un(?:constrained|restricted)|interior)\b"
+    ASIDE = r"\b(?:unlike|contrast\w*|other models?|different model|not necessarily|tempting|would be|in general\W+not)\b"
+    GENERALISING = r"\b(?:general\w*|combin\w+|both|together|either)\b"
+    DROPPING = r"\b(?:up to|ignor\w+|drop\w*|omit\w*|neglect\w*|discard\w*|constants?)\b"
+    # About the optimum
+    AT_OPTIMUM = (
+        r"\bat (?:the |an? |any |this |that |its )?(?:\w+[ -]){0,3}?"
+        r"(?:optim|maxim|minim|stationary|critical|mle\b|solution|convergence|fixed point)"
+        r"|\b(?:set|setting|sets|equat\w+|put\w*)\b[^.]{0,80}\b(?:zero|0)\b|\bstationarity|first-order condition|\bvanish"
+    )
+    EVERYWHERE = r"\beverywhere\b|\bfor (?:all|every|any) (?:values? of )?(?:the parameters?\b|\$([A-Za-z]+)\$)"
+    MAXIMUM_LIKELIHOOD = r"\bMLEs?\b|maximum[ -]likelihood|\bML\b|\bM[ -]?step\b|\bMAP\b|posterior mode"
+    OTHER_ESTIMATOR = r"\bmoments\b|\bMOM\b|plug-in|\bunbiased estimat|\bBayes estimat|\bsmooth"
+    VARYING = r"(?:depend\w*|involv\w+|contain\w*|free of|without|respect to|constant in|function of)((?:[^.$]{0,12}\$[^$]+\$)+)"
+    # What a formula is called
+    LOG_LIKELIHOOD = r"\blog\W{0,2}likelihood\b|logarithm of the likelihood"
+    LIKELIHOOD = r"\blikelihood\b"
+    OTHER_OBJECTIVE = r"regulari|penal|posterior|expected|lagrang|bound|weighted|marginal|profile|ratio|pseudo"
+    FISHER = r"\bFisher\b|\binformation\b"
+    SCORE = r"\bthe score(?: function)? is\W*$"
+    DENSITY = r"\b(?:density|densities|pdf|pmf|mass|prior|distribution)\b|p\.[dm]\.f"
+    NATURAL = r"\bnatural\b|\bcanonical\b|exponential family"
+    PRIOR = r"\bprior\b"
+    ENERGY = r"\benergy\b|error function"
+    # What a symbol is said to be
+    DISTRIBUTION = r"\b(?:distribution|density|pmf|pdf)"
+    SIGMOID = r"sigmoid|logistic function"
+    CONSTANT = r"\bconstant|terms? (?:that|which|not|free|indep)|not depend|independent of|contains neither"
+    ARBITRARY = r"\b(?:any|arbitrary|every|all)\b"
+    COVARIANCE = r"positive[ -](?:semi-?)?definite|symmetric|covariance|precision matrix"
+    ONE_HOT = r"one[ -]hot|1-of-|one-of-"
+    BINARY = r"\bbinary\b"
+    HIDDEN = r"\b(?:latent|hidden|unobserved)\b"
+    # Titles
+    PROBLEM = r"^\W*(?:problem|question|exercise|exercice|aufgabe|ejercicio|task|q)\W*\d|^\W*(?:problem|question) [a-z]\b"
+    PART = r"^\W*(?:\(?(?:[a-z]|[ivx]{2,3})[).]|\(\d\)|part\b|solution|answer|proof|statement|step|[em]\W?step|[a-z]\W*$)"
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return re.search(self.value, text, re.IGNORECASE)
+
+
+ROLES = (
+    *(Cue.DISTRIBUTION, Cue.SIGMOID, Cue.CONSTANT, Cue.ARBITRARY),
+    *(Cue.COVARIANCE, Cue.ONE_HOT, Cue.BINARY, Cue.HIDDEN),
+)
+FORMULA = r"\$([^$]+)\$"
+# A name that words give to a formula, with the name first.
+NAMING = rf"\b(?:write|use) {FORMULA} for {FORMULA}|\b(?:let|where|with) {FORMULA} (?:is|be|denotes?) {FORMULA}"
+# "Poisson with mean $μ$", "a Gamma prior with shape $a$ and rate $b$", and "drawn from $N(μ, Σ)$".
+ARGUMENT = rf"\b(mean|variance|rate|shape|scale|precision|covariance|probability|parameters?)(?: matrix)?\W+{FORMULA}"
+DRAWN_FROM = rf"\b(?:from|i\.?i\.?d\.?|distributed(?: as)?|follows?|given|is|are|be|an?)\W+(?:\w+ ){{0,4}}{FORMULA}"
+
+
+def roles_in(prose: str) -> Iterator[tuple[str, Cue | None]]:
+    """Each inline formula with what the words beside it call it. None is a description that we cannot follow."""
+    for found in re.finditer(r"\$[^$]*\$", prose):
+        before = re.split(r"[.;] ", prose[max(0, found.start() - 60) : found.start()])[-1]
+        after = re.split(r"[.;,] |\band \$", prose[found.end() : found.end() + 80])[0]
+        noun = re.search(r"((?:[\w-]+\s){0,4})(?:\$[^$]*\$(?:,| and) )?$", before)
+        verbs = r"(?:is|be|are|an?|denot\w+|for|stands?|collect\w*|absorb\w*|gather\w*|contains)"
+        said = re.match(rf"(?: and \$[^$]*\$)?\s({verbs}\b[^$]*)", after)
+        about = f"{noun[1] if noun else ''} {said[1] if said else ''}"
+        roles = [role for role in ROLES if role.search(about)]
+        is_described = said or re.search(r"\b(the|call|denote|by) [\w -]*$", before)
+        yield from ((found[0].strip("$"), role) for role in roles or [None] * bool(is_described))
+
+
+def varying_in(sentence: str) -> list[str]:
+    """The symbols that a constant is said to be free of, or that a formula is said to be a function of."""
+    parts = (part for found in re.finditer(Cue.VARYING.value, sentence) for part in found[1].split("$")[1::2])
+    return [name for part in parts for name in part.split(",")]

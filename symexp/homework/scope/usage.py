@@ -1,0 +1,185 @@
+"""How one problem uses its letters: which are indices, data, functions and parameters. No meanings yet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from symexp.homework.scope.cues import Cue, roles_in
+from symexp.homework.syntax import forms
+from symexp.homework.syntax import vocabulary as v
+from symexp.homework.syntax.chains import Chain
+from symexp.homework.syntax.items import Item, Items, find, letters_in, spelled, split, walk
+
+COUNTS = ("n", "N", "m", "M", "T")  # Letters for the number of data, the likeliest first.
+USUAL_INDICES = frozenset("ijkl")
+PROBABILITIES = frozenset(["p", "P", "Pr", "Prob", "prob"])
+APPROXIMATIONS = frozenset("qQ")
+RANDOM_LETTERS = frozenset([*"XYZUVxyz", "epsilon"])
+
+
+class Usage:
+    """Filled in once, from all of a problem's formulas and prose."""
+
+    def __init__(self, chains: Sequence[Chain] = (), prose: str = "", formulas: dict[str, list[Item]] | None = None):
+        self.prose, self.formulas = prose, formulas or {}
+        self.letters, self.bold, self.logged = set[str](), set[str](), set[str]()
+        self.ranges: dict[str, tuple[Items, Items]] = {}  # The first limits that each index was given.
+        self.summed = set[str]()  # Letters under a sum or a product.
+        self.subscripts = defaultdict[str, set[str]](set)  # For each letter, the letters in its subscripts.
+        self.raised = defaultdict[str, Counter[str]](Counter)  # And those in its superscripts, as in x⁽ⁱ⁾ and xⁱ.
+        self.occurrences = Counter[str]()
+        self.functions, self.before_brackets, self.alone = set[str](), set[str](), set[str]()
+        self.random: dict[str, set[str]] = {}  # Letters left of the bar in a probability, with their written values.
+        self.averaged, self.transposed = set[str](), set[str]()
+        self.doubled = set[Item]()  # Letters that a 2 stands before, as π does when it is the number.
+        self.given: dict[str, Item] = {}  # Symbols right of the bar.
+        self.passed = set[str]()  # The spelling of each symbol that is a whole argument of something.
+        self.parameters = set[str]()  # Letters that something is differentiated or maximised in.
+        self.iterations = set[str]()  # The t of θ⁽ᵗ⁺¹⁾.
+        self.listed: dict[str, str] = {}  # n, for the x of x₁, …, xₙ.
+        self.roles = defaultdict[str, set[Cue | None]](set)
+        self._ends = Counter[tuple[str, str]]()
+        for chain in chains:
+            self._note_chain(chain)
+        for spelling, role in roles_in(prose):
+            for item in (self.formulas.get(spelling) or [])[:1]:
+                self.roles[item.text].add(role)
+        self.indices = USUAL_INDICES | self.summed | self.ranges.keys()
+        self.count = self._count()
+        self.rows = self._rows()
+        self.data = {
+            *(x for x, indices in self.subscripts.items() if indices & self.rows and not self.has_raised_rows),
+            *(x for x in self.raised if self.is_raised(x)),
+            *(x for x, end in self.listed.items() if end == self.count),
+        }
+
+    def has(self, letter: str, role: Cue | None) -> bool:
+        return role in self.roles.get(letter, ())
+
+    def is_raised(self, letter: str) -> bool:
+        """Whether the letter's data are numbered in a superscript."""
+        return any(mark.strip("()") in self.rows and mark.startswith("(") for mark in self.raised.get(letter, ()))
+
+    @property
+    def has_raised_rows(self) -> bool:
+        return any(map(self.is_raised, self.raised))
+
+    def _count(self) -> str:
+        raised = {mark.strip("()") for marks in self.raised.values() for mark in marks if mark.startswith("(")}
+        ends = [end for (index, end), _ in self._ends.most_common() if index in raised - self.iterations]
+        ends += [end for letter, end in self.listed.items() if end in COUNTS and len(letter) == 1]
+        ends += [end for (_, end), _ in self._ends.most_common() if end in COUNTS[:3]]
+        return next(iter([*ends, *(x for x in COUNTS[:3] if x in self.letters - self.indices)]), "n")
+
+    def _rows(self) -> frozenset[str]:
+        rows = {index for index, end in self._ends if end == self.count}
+        raised = {mark.strip("()") for marks in self.raised.values() for mark in marks if mark.startswith("(")}
+        rows |= raised & (self.indices | {"n"}) - self.iterations
+        spare = [x for x in ("n", "i", "j", "t") if x not in self.ranges and x != self.count]
+        used = {index for indices in self.subscripts.values() for index in indices}
+        return frozenset(rows or [x for x in spare if x in self.summed][:1] or [x for x in spare[:2] if x in used][:1])
+
+    def _note_chain(self, chain: Chain) -> None:
+        for side in chain.sides:
+            self._note(side)
+        for sign, left, right in zip(chain.signs, chain.sides, chain.sides[1:], strict=False):
+            values = right[0].inside if sign.text == "in" and len(right) == 1 and right[0].parts else right
+            if sign.text in ("=", "in") and forms.has_dots(values) and forms.is_number(values[:1]):
+                for item in (x for x in left if x.is_name and x.is_bare and not values[-1].is_symbol("dots")):
+                    self._note_range(item.text, split(values, ",")[0], split(values, ",", "dots")[-1])
+            elif sign.text == "sim" and not (chain.head and chain.head.fence):
+                for argument in forms.arguments(left).of:
+                    self._note_random(argument)
+        if (head := chain.equated) and head.fence and all(map(forms.only, head.arguments.all)):
+            self.functions.add(head.item.text)
+
+    def _note(self, items: Items) -> None:
+        for part in forms.listed(split(items, ",")) if forms.has_dots(items) else ():
+            if len(part) > 2 and forms.has_dots(part) and part[0].is_name and part[0].text == part[-1].text:
+                self.listed.setdefault(part[0].text, spelled(forms.unwrapped(part[-1].lower or part[-1].upper)))
+        for place, item in enumerate(items):
+            following = items[place + 1] if place + 1 < len(items) else None
+            if item.is_name:
+                self._note_name(item, following)
+            elif item.text == "2" and following:
+                self.doubled.add(following)
+            if item.is_symbol("sum", "prod"):
+                self._note_binding(item)
+            elif item.is_symbol("nabla", "partial") or forms.is_word(item, "argmax", "argmin", "max", "min"):
+                self.parameters |= {x.text for x in item.lower if x.is_name} - USUAL_INDICES
+            elif derivative := forms.differentiation(item):
+                self.parameters |= {next((x.text for x in walk(y) if x.is_name), "") for y in derivative.targets}
+            elif following and forms.is_word(item, "log"):
+                self.logged.add(next(iter(forms.unwrapped([following])), following).text)
+            for part in (*item.parts, item.lower, item.upper):
+                if part:
+                    self._note(part)
+
+    def _note_name(self, item: Item, following: Item | None) -> None:
+        letter = item.text
+        self.letters.add(letter)
+        self.occurrences[letter] += 1
+        self.bold |= {letter} if item.font == "bold" else set()
+        if item.lower:
+            self.subscripts[letter] |= {x.text for x in item.lower if x.is_name}
+            if forms.only(item.lower) and (letter in PROBABILITIES or letter == "E"):
+                self.passed.add(spelled(item.lower))
+            if len(item.lower) == 3 and item.lower[1].is_symbol(":"):
+                self.listed.setdefault(letter, item.lower[2].text)
+        if item.upper:
+            inner = forms.unwrapped(item.upper[:1]) if item.upper[0].is_fence("(") else item.upper
+            self.raised[letter][f"({spelled(inner)})" if item.upper[0].is_fence("(") else spelled(inner)] += 1
+            self.transposed |= {letter} if forms.is_transpose_mark(item.upper[-1]) else set()
+            self.iterations |= {inner[0].text} if spelled(inner[1:]) == "+1" and inner[0].text in "tkinmsr" else set()
+        if following and following.is_fence("(["):
+            self._note_call(item, forms.arguments(following.inside))
+        else:
+            self.alone.add(letter)
+
+    def _note_call(self, item: Item, arguments: forms.Arguments) -> None:
+        self.before_brackets.add(item.text)
+        self.passed |= {spelled(x) for x in arguments.all if len(x) == 1}
+        if item.text == "E" or forms.is_word(item, "Var", "Cov"):
+            self.averaged |= {x for part in arguments.all for x in letters_in(part)} & RANDOM_LETTERS
+        if len(arguments.all) > 1:
+            self.functions.add(item.text)
+        if item.text in PROBABILITIES | APPROXIMATIONS or (item.text in ("f", "pi") and arguments.given):
+            for argument in arguments.of if item.text != "Q" else arguments.of[: len(arguments.all) == 1]:
+                self._note_random(argument)
+            for argument in arguments.given:
+                if (first := argument[0]).is_name and find(argument, "=") == 1:
+                    self._note_random(argument)
+                elif forms.only(argument):
+                    self.given.setdefault(first.text, first)
+
+    def _note_random(self, argument: Items) -> None:
+        first, rest = argument[0], argument[1:]
+        is_event = len(rest) > 1 and rest[0].kind == "relation"
+        if first.kind == "letter" and (not rest or is_event or forms.has_dots(rest)):
+            values = self.random.setdefault(first.text, set())
+            values |= {spelled(rest[1:])} if is_event and rest[0].text == "=" else set()
+
+    def _note_binding(self, operator: Item) -> None:
+        for part in split(operator.lower, ","):
+            cut = next((place for place, item in enumerate(part) if item.kind == "relation"), len(part))
+            names = [x for x in part[:cut] if x.kind == "letter" and not x.lower and not x.upper]
+            self.summed |= {x.text for x in names} | (letters_in(part[cut:]) & USUAL_INDICES)
+            if names and operator.upper and part[cut:] and part[cut].text == "=":
+                self._note_range(names[-1].text, part[cut + 1 :], operator.upper)
+            elif names and operator.upper:
+                self._note_range(names[-1].text, [forms.made("number", "1", operator)], operator.upper)
+
+    def _note_range(self, index: str, low: Items, high: Items) -> None:
+        if low and high and (forms.only(high) or index not in self.ranges):
+            if not forms.only(self.ranges.get(index, ([], []))[1]):
+                self.ranges[index] = (low, high)
+            self._ends.update([(index, high[0].text)] if forms.only(high) and high[0].is_bare else [])
+
+
+def law_named(items: Iterable[Item]) -> str:
+    """The law that a formula such as N(0, 1) or Beta(a, b) starts with."""
+    first = next(iter(items), None)
+    if first is None or first.accent:
+        return ""
+    if first.kind == "letter":
+        return {"N": "Normal", "U": "Uniform", "W": "Wishart" * (first.font == "script")}.get(first.text, "")
+    return v.LAWS.get("".join(filter(str.isalpha, first.text.lower())), "") if first.kind in ("word", "text") else ""

@@ -1,0 +1,132 @@
+"""Matching brackets and attaching scripts. A bracket with no partner spoils only its own side of a relation."""
+
+from dataclasses import replace
+
+from symexp import limits
+from symexp.homework.syntax.items import Item, split
+
+OPERATORS = ("+", "-", "*", "/", "cdot", ",", "&", "quad", "break")
+
+
+def nest(flat: list[Item]) -> list[Item]:
+    levels: list[list[Item]] = [[]]  # Each but the first starts with its opening bracket.
+    flat = _with_arrays(flat)
+    for place, item in enumerate(flat):
+        current = levels[-1]
+        before = flat[place - 1] if place else None
+        if (
+            item.kind == "relation"
+            and len(levels) > 1
+            and before
+            and before.is_symbol("&", "break")
+            and item.text != "in"
+        ):
+            _abandon(levels)
+        if item.kind == "open" or (item.is_symbol("<") and _opens_angle(flat, place)):
+            levels.append([item])
+            if len(levels) - 1 > limits.NESTING:
+                too_deep = f"it is nested deeper than the limit of {limits.NESTING}"
+                levels[1:] = [[replace(level[0], kind="bad", text=too_deep), *level[1:]] for level in levels[1:]]
+                _abandon(levels)
+        elif (
+            len(levels) > 1
+            and current[0].text == item.text.replace(">", "<")
+            and (item.kind == "close" or (item.text == ">" and current[0].kind == "relation"))
+        ):
+            opening, *inside = levels.pop()
+            levels[-1].append(
+                Item("fence", opening.text, opening.first, item.last, [_without_layout(inside)], opening.font)
+            )
+        elif item.kind == "close" and item.text in ("|", "||"):
+            current.append(replace(item, kind="symbol"))
+        elif item.kind == "close" and len(levels) > 1 and {item.text, current[0].text} == {"(", "["}:
+            opening, *inside = levels.pop()  # A half-open interval, or a slip.
+            levels[-1].append(Item("fence", "(]", opening.first, item.last, [inside]))
+        elif item.kind == "close":
+            current.append(replace(item, kind="bad", text=f"the bracket '{item.shown}' closes nothing"))
+        else:
+            _attach(item, levels[-1])
+    _abandon(levels)
+    return levels[0]
+
+
+def _attach(item: Item, items: list[Item]) -> None:
+    is_script = item.kind in ("^", "_") or item.is_symbol("'")
+    if item.kind == "word" and items and (items[-1].text, item.text) in (("V", "ar"), ("C", "ov"), ("P", "r")):
+        items[-1] = replace(item, text=items[-1].text + item.text, first=items[-1].first)
+    elif not is_script:
+        items.append(item)
+    elif not items or items[-1].kind == "open":
+        items.append(item if item.kind == "symbol" else replace(item, kind="bad", text="a script stands on nothing"))
+    else:
+        script = item.inside if item.parts else [item]
+        primes = next((count for count, part in enumerate(script) if not part.is_symbol("'")), len(script))
+        primes, base = primes + sum(part.primes for part in script[:primes]), items[-1]
+        rest = [part for part in script if not part.is_symbol("'")]
+        if item.kind == "_":
+            comma = [Item("symbol", ",", item.first, item.first)] if base.lower else []
+            items[-1] = replace(base, lower=[*base.lower, *comma, *script], last=item.last)
+        elif base.upper and rest and not (base.upper[-1].is_fence("(") or base.upper[-1].is_symbol("*")):
+            items.append(replace(item, kind="bad", text="a double superscript is ambiguous"))
+        else:
+            items[-1] = replace(base, upper=[*base.upper, *rest], primes=base.primes + primes, last=item.last)
+
+
+def _abandon(levels: list[list[Item]]) -> None:
+    while len(levels) > 1:
+        opening, *inside = levels.pop()
+        if opening.text == "{" and len(inside) == 1 and inside[0].kind == "grid":
+            levels[-1].append(replace(inside[0], text="cases"))
+        elif (
+            opening.text == "{"
+            and opening.first.text == r"\{"
+            and levels == [[]]
+            and any(x.kind == "relation" or x.is_symbol("&") for x in inside)
+        ):
+            levels[-1] += inside  # The brace before a system of equations.
+        elif opening.kind in ("relation", "bad"):
+            levels[-1] += [opening, *inside]
+        else:
+            levels[-1] += [replace(opening, kind="bad", text=f"the bracket '{opening.shown}' is never closed"), *inside]
+
+
+def _opens_angle(flat: list[Item], place: int) -> bool:
+    """A plain < is a bracket where no operand stands before it and a > follows."""
+    before = flat[place - 1] if place else None
+    wants_operand = (
+        before is None
+        or before.kind in ("relation", "open")
+        or before.is_symbol("+", "-", "*", "cdot")
+        or before.kind == "frac"
+    )
+    later = next((item for item in flat[place + 1 : place + 40] if item.kind == "relation"), None)
+    return wants_operand and later is not None and later.text == ">"
+
+
+def _without_layout(items: list[Item]) -> list[Item]:
+    return [item for item in items if not item.is_symbol("&", "quad", "break")]
+
+
+def _with_arrays(flat: list[Item]) -> list[Item]:
+    """An array is a matrix or a set of cases inside brackets, and otherwise only lines up a derivation."""
+    result: list[Item] = []
+    for item in flat:
+        if item.kind != "array":
+            result.append(item)
+        elif "cases" in item.text and (
+            not result or result[-1].kind == "text" or result[-1].is_symbol("implies", "break", "quad")
+        ):
+            result += _with_arrays(item.inside)  # A system of equations.
+        elif item.text in ("array", "matrix") and not (
+            (len(result) > 1 and result[-1].kind == "open")
+            or (result and result[-1].kind == "open" and result[-1].text != "{")
+        ):
+            result += _with_arrays(item.inside)
+        else:
+            rows = [row for row in split(item.inside, "break") if row]
+            cells = [
+                [Item("group", "", item.first, item.last, [_without_layout(nest(cell))]) for cell in split(row, "&")]
+                for row in rows
+            ]
+            result.append(replace(item, kind="grid", parts=cells))
+    return result

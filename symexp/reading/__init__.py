@@ -1,1 +1,0 @@
-"""Homework as people write it: from a file to chains of relations, and from those to formulas."""
