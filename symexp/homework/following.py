@@ -11,11 +11,12 @@ from symexp.homework.judge.attempts import Attempt, Link
 from symexp.homework.judge.judge import Finding, Judge
 from symexp.homework.judge.statements import Statement, has_data, up_to_a_constant
 from symexp.homework.resolve import derivatives, objectives
+from symexp.homework.resolve.definitions import EARLIER
+from symexp.homework.resolve.reader import CONSTANT
 from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Objective, Scope
 from symexp.homework.scope.symbols import symbol_of
-from symexp.homework.syntax import forms
 from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.chains import Chain, last_sentence
 from symexp.homework.syntax.forms import Head
@@ -48,7 +49,8 @@ class Follower:
             following = chains[number + 1 : number + LOOK_AHEAD]
             is_general = Cue.GENERALISING.search(chain.sentence)
             cases = tuple(x for x in self.scope.cases[-8:] if x.paragraph == chain.paragraph and not is_general)
-            self.scope = laws.with_named(chain, replace(self.scope, cases=cases))
+            later = {key: x for key, x in self.scope.later.items() if x.head is not chain.head}
+            self.scope = laws.with_named(chain, replace(self.scope, cases=cases, later=later))
             if conditions.is_condition(chain, self.scope):
                 self._take_condition(chain)
                 continue
@@ -102,12 +104,11 @@ class Follower:
             return self._take_maximiser(link)
         if (law := link.sign in ("=", "propto") and laws.proposed(*link.sides, link.chain, link.sign, link.scope)) and (taken := self._take_law(link, law)):
             return taken
-        if proposal := symbols.proposal_in(link):
-            return self._take_proposal(link, *proposal)
-        attempt = self._claim(link)
-        if not attempt.holds and (head := symbols.named_at_the_end(link, attempt)):
+        proposal = symbols.proposal_in(link)
+        taken = self._take_proposal(link, *proposal) if proposal else Taken(link, self._claim(link))
+        if not (taken.attempt.holds or taken.is_definition) and (head := symbols.named_at_the_end(link, taken.attempt)):
             return self._define(link, head, link.sides[0])
-        return Taken(link, attempt)
+        return taken
 
     def _claim(self, link: Link) -> Attempt:
         attempt = attempts.best_attempt(link, self.judge)
@@ -125,6 +126,7 @@ class Follower:
         undeclared = attempt.reading.reader.undeclared if attempt.reading else {}
         is_open = not attempt.reading or any(x.endswith("()") and x in attempts.names_in(attempt.reading.nodes[0]) for x in undeclared)
         is_open = is_open or any(x in attempt.reading.nodes[1].free for x in attempts.one_sided(attempt.reading))  # type: ignore[union-attr]
+        is_open = is_open or EARLIER in attempt.reading.reader.guesses  # type: ignore[union-attr]
         is_supposed = law.is_approximation and Cue.SUPPOSING.search(link.words)
         if attempt.holds or not is_open or is_supposed or not laws.is_explicit(law, scope):
             return Taken(link, attempt) if attempt.holds or not is_function else None
@@ -171,7 +173,7 @@ class Follower:
         scope, reading = link.scope, attempt.reading
         form = reading.reader.quantities.get(symbol_of(head.item, scope).name, "") if reading and attempt.holds else ""
         is_exact = bool(reading and attempt.statement and attempt.statement.relation.args == reading.nodes[:2])
-        if form and is_exact and scope.family:
+        if form and (is_exact or (reading and CONSTANT.text in reading.nodes[1].free)) and scope.family:
             self.scope = symbols.with_definition(head, [], link, form)
         elif head.item.text not in scope.model_letters or attempt.holds:
             self.scope = symbols.with_definition(head, body, link, "" if attempt.holds else objectives.MISNAMED)

@@ -66,7 +66,7 @@ def with_named(chain: Chain, scope: Scope, only_if_new: bool = False) -> Scope:
 
 def with_law_of(subject: Items, named: NamedLaw, source: Items, scope: Scope, only_if_new: bool) -> Scope:
     law = _law(forms.arguments(subject), named, source, scope) if subject else None
-    if law is None or len(law.of) > 1 or any((x, count) in scope.definitions or (x, count) in scope.later for x in law.variables for count in (0, 1) if not scope.is_global(x)):
+    if law is None or len(law.of) > 1 or any((x, count) in scope.definitions or (only_if_new and (x, count) in scope.later) for x in law.variables for count in (0, 1) if not scope.is_global(x)):
         return scope
     others = [x for x in scope.laws if x.variables == law.variables and not x.is_earlier and not x.is_approximation]
     if only_if_new and others and not all(x.given and x.given[-1].value and _differ_in_case(x, law) for x in others):

@@ -117,6 +117,8 @@ class _Check:
 
     def is_free_of(self, names: list[str], node: Node) -> bool | None:
         (other,), free = at_other_values([node], names, self.reader)
+        if node.has(n.Vector) and node is self.given.get(STATISTIC):
+            return self.holds(node, other, free)
         return self.holds(n.Add((node, build.ONE)), n.Add((other, build.ONE)), free)
 
     def rest(self, natural: Node, statistic: Node) -> Node:

@@ -34,7 +34,7 @@ def is_definable(head: Head, body: Items, scope: Scope) -> bool:
     """Whether the symbol and its arguments are plain enough, and the formula does not mention it."""
     symbol = symbol_of(head.item, scope)
     is_variance = spelled(symbol.power) == "2" and symbol.letter in ("sigma", "s", "S", "tau")
-    if not body or (symbol.power and not is_variance) or symbol.is_transposed or find(body, ",") is not None:
+    if not body or "(" in symbol.label or (symbol.power and not is_variance) or symbol.is_transposed or find(body, ",") is not None:
         return False
     if head.item.kind == "word" and (head.item.text.lower() in v.OPERATORS or head.item.font == "" and head.item.first.text[0] == "\\" and head.item.text.lower() in v.FUNCTIONS):
         return False
@@ -77,10 +77,12 @@ def standing(head: Head, link: Link) -> Standing:
     if scope.variable(symbol.letter) and symbol.name == symbol.letter and not head.fence:
         has_law = scope.family or any(symbol.letter in law.variables and not law.is_earlier for law in scope.laws)
         return Standing.THE_MODELS if has_law else Standing.NEW
+    is_mean = head.fence and head.item.text in "EV" and (head.fence.text == "[" or not Cue.DEFINING.search(link.chain.sentence))
+    if (is_mean and node.has(n.Expectation, n.Covariance)) or (head.item.primes and node.has(n.Derivative)):
+        return Standing.UNIVERSAL
     if is_bare or (head.fence and isinstance(node, n.Mul)) or isinstance(node, n.Tabulated | n.Shorthand) and not symbol.letter in defaults.UNIVERSAL:
         is_called = any(cue.search(link.chain.sentence[-60:]) for cue in (Cue.SCORE,)) or called_likelihood(link) and bool(head.fence)
         return Standing.QUANTITY if is_called and objectives.has_likelihood(reader) else Standing.NEW
-    is_mean = head.fence and head.item.text in "EV" and (head.fence.text == "[" or not Cue.DEFINING.search(link.chain.sentence))
     return Standing.UNIVERSAL if symbol.letter in defaults.UNIVERSAL or is_mean or node.has(n.Probability) else Standing.STANDARD
 
 
@@ -107,7 +109,7 @@ def may_replace(kind: Standing, head: Head, link: Link, attempt: Attempt) -> boo
         case Standing.DEFINED:
             old = scope.definitions[symbol_of(head.item, scope).key]
             has_more = len(head.arguments.all) > len(old.head.arguments.all) > 0
-            is_elsewhere = old.section != link.chain.section and not scope.is_given and not old.normalises
+            is_elsewhere = (old.section != link.chain.section or link.chain.inline) and not scope.is_given and not old.normalises
             return is_introduced(link) or has_more or is_elsewhere or (brings_new and not old.normalises) or right is None
         case Standing.QUANTITY:
             is_the_models = head.item.text in scope.model_letters and scope.is_given
@@ -130,7 +132,7 @@ def _is_link(head: Head, link: Link, right: n.Node, brings_new: bool) -> bool:
         return False
     if scope.family:
         is_spare = letter == scope.family.theta.text and bool(scope.family.usual) and not Cue.NATURAL.search(link.words)
-        return (brings_new or is_spare) and not right.has(n.Rows, n.DataExpectation)
+        return (brings_new or is_spare) and bool(right.free) and not right.has(n.Rows, n.DataExpectation)
     outcomes = {name for name in scope.variables if not scope.is_global(name)}
     is_of_data = has_data(right) and right.has(n.Sum) or bool(outcomes & scope.letters_through(link.sides[1]))
     return is_introduced(link) or not (is_of_data and (scope.laws or scope.objectives) or link.is_cued)

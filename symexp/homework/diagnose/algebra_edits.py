@@ -107,7 +107,7 @@ def limits_moved(place: Place) -> Iterator[Node]:
             spans = [
                 *(n.Range(low, span.high) for low in lows),
                 *(n.Range(span.low, high) for high in highs if span.high != build.INFINITY),
-                n.Rows(),
+                *[n.Rows()] * place.has_model,
             ]
             yield from (
                 replace(node, binders=tuple(replace(b, domain=new) if b == binder else b for b in node.binders))

@@ -42,7 +42,7 @@ def _shown(value: Any, digits: int = 4) -> str:
 
 @np.errstate(all="ignore")
 def counterexample(judge: Judge, statement: Statement, finding: Finding) -> Counterexample | None:
-    if finding.comparer is None:
+    if finding.comparer is None or finding.fault:
         return None
     # Two values a variable, two data and one statistic are tried first.
     is_about_model = (

@@ -20,7 +20,7 @@ def base_removed(place: Place) -> Iterator[Node]:
 def base_restored(place: Place) -> Iterator[Node]:
     node, family = place.node, place.family
     statistics = [part.slots for part in node.walk() if isinstance(part, n.Statistic)]
-    if family.base == ONE or node.has(n.BaseMeasure) or family.theta.text[0] == "#":
+    if family.base == ONE or node.has(n.BaseMeasure) or not place.has_model:
         return
     base = n.BaseMeasure(
         statistics[0] if statistics else tuple(n.Slot(v.name, place.value_of(v.name)) for v in family.variables)

@@ -24,6 +24,11 @@ class Place:
     count: n.Name  # The number of data.
     path: tuple[tuple[Node, int], ...]  # Each node above it, from the relation down, and which child leads here.
 
+    @property
+    def has_model(self) -> bool:
+        """Whether a model was given. If not, `family` is only a stand-in."""
+        return not self.family.theta.text.startswith("#")
+
     def replaced(self, new: Node) -> n.Relation:
         """The relation with something else in this place."""
         for parent, position in reversed(self.path):

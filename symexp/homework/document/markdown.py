@@ -24,6 +24,8 @@ DIRECTIVES = re.compile(
 )
 PRICE = re.compile(r"\$\d[\d,.]*(?:[ ,.;)][^$=\\]*?)?(?:\s\$|$)")  # No formula closes after words and a space.
 MODEL_COMMENT = re.compile(r"<!--\s*symexp:")
+# Pandoc's fences and attributes, and the address of a link.
+UNSHOWN = r"(?m)(^[ \t]*:::.*$|(?<=\])\((?:\w+:|[\w./-]+\.\w+)[^)\s]*\)(?:\{[^}\n]*\})?|\{[#.][\w-]+[^}\n]*\}|https?://\S+)"
 LITERAL_DOLLAR = "\N{FULLWIDTH DOLLAR SIGN}"
 
 
@@ -133,6 +135,8 @@ class _Page:
 
     def read_prose(self, start: int, text: str) -> None:
         """Between formulas, a dollar is money, and a per cent sign starts no comment."""
+        if "\\(" not in text and "\\[" not in text and "\\begin" not in text:
+            self.blank_matches(UNSHOWN, start, start + len(text))
         for found in re.finditer(r"\$(?=\d)|%(?!\s*symexp:)", text):
             place = start + found.start()
             if found[0] == "$":

@@ -12,7 +12,7 @@ from symexp.errors import Meaningless
 from symexp.homework.judge import statements
 from symexp.homework.judge.judge import Finding, Judge
 from symexp.homework.judge.statements import Search, Statement, has_data
-from symexp.homework.resolve import arithmetic, joint, objectives
+from symexp.homework.resolve import arithmetic, definitions, joint, objectives
 from symexp.homework.resolve.reader import CONSTANT, Local, Reader
 from symexp.homework.resolve.readings import Reading, readings
 from symexp.homework.resolve.readings import of_sides as of_sides
@@ -106,7 +106,7 @@ def _unlikeliness(attempt: Attempt, link: Link) -> tuple[object, ...]:
         return (True, True, not isinstance(attempt.fault, Meaningless))
     finding, reader = attempt.finding, attempt.reading.reader
     is_misplaced = finding.at_optimum != _belongs_at_optimum(link, attempt.reading)
-    faults = (not finding.fits, reader.is_unusual, attempt.is_conditional, is_misplaced)
+    faults = (definitions.EARLIER in reader.guesses and definitions.EARLIER not in link.scope.borne_out, not finding.fits, reader.is_unusual, attempt.is_conditional, is_misplaced)
     return (not attempt.holds, False, *faults, len(one_sided(attempt.reading)), finding.holds is None and not finding.at_optimum)
 
 
@@ -153,11 +153,21 @@ def _as_identity(reading: Reading, statement: Statement, judge: Judge) -> Iterat
         yield Attempt(reading, statement, judge.decide(statement)[0])
 
 
+def is_antiderivative(link: Link, reading: Reading) -> bool:
+    """Whether it is an integral with no limits, whose variable goes on to the other side."""
+    (left, right), first = reading.nodes[:2], link.sides[0][0]
+    is_open = first.is_symbol("int") and not first.lower and isinstance(left, n.Sum) and link.sign == "="
+    return is_open and len(left.binders) == 1 and left.binders[0].name in right.free
+
+
 def statements_of(link: Link, reading: Reading) -> Iterator[Statement]:
     """What the step may assert. It is right if any of them holds."""
     (left, right), reader = reading.nodes[:2], reading.reader
     plain = Statement.of(n.Relation(left, right, "=" if link.sign == "propto" else link.sign), reader)
-    if link.sign == "propto":
+    if is_antiderivative(link, reading):
+        slope = n.Derivative(statements.without_constant(right), n.Name(left.binders[0].name))
+        yield replace(plain.about(n.Relation(left.body, slope)), free={left.binders[0].name: left.binders[0].domain, **plain.free})
+    elif link.sign == "propto":
         is_logarithm = any(forms.is_word(x, "log") for x in link.chain.sides[0][:2])
         for varying in varying_names(link, reading):
             yield statements.proportional(plain, varying, reader)
@@ -243,6 +253,10 @@ def _may_be_at_optimum(link: Link, reading: Reading) -> bool:
         return False
     if scope.family:
         return any(map(has_data, reading.nodes[:2])) or bool(scope.objectives and link.has_zero)
+    head = forms.head_of(link.chain.sides[0])
+    is_a_value = head and head.fence and (has_data(reading.nodes[0]) or not has_data(reading.nodes[1]))
+    if (is_a_value or link.sign != "=") and not (reader.stages or link.has_zero):
+        return False
     is_goal = bool(scope.objectives or scope.premise) or any(map(has_data, reading.nodes[:2]))
     is_solved = not link.position or link.has_zero or link.is_cued
     return bool(reader.stages) or link.has_zero or (is_goal and is_solved)

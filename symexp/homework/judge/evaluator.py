@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from symexp import limits
+from symexp.errors import OutOfReach
 from symexp.homework.judge.shapes import Shapes, Values
 from symexp.language import build
 from symexp.language import nodes as n
@@ -59,6 +61,11 @@ class PageEvaluator(Evaluator):
             known[node] = super().scaled(node, scope)
         return known[node]
 
+    def count_work(self, cells: float) -> None:
+        super().count_work(cells)
+        if self.work > limits.PAGE_CELLS and self.theta.startswith("#"):
+            raise OutOfReach(f"This needs more than the limit of {limits.PAGE_CELLS:,} terms.")
+
     def abstract_values(self, owner: str) -> Any:
         if owner in self.family.by_name:
             return super().abstract_values(owner)
@@ -97,6 +104,8 @@ class PageEvaluator(Evaluator):
                 return Scaled(t.scalar(first.shape[-1] if first.rank else 1))
             case "normal":
                 return self.normal(t.elementwise(lambda x, mean: x - mean, first, others[0]), others[1])
+        if not 0 <= first.primal.flat[0] < 100:
+            raise OutOfReach("The size of a matrix is not clear.")
         if not (size := round(first.primal.flat[0])):
             return Scaled(t.scalar(1))
         return Scaled(Tensor(np.eye(size), (size, size)) if function == "eye" else Tensor(np.ones(size), (size,)))

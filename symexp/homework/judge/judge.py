@@ -98,6 +98,7 @@ class Judge:
             self._points[bench, at_optimum] = Points(instance, bench is not None)
         return self._points[bench, at_optimum]
 
+    @np.errstate(all="ignore")
     def test(
         self, statement: Statement, at_optimum: bool = False, bench: Bench | None = None, quick: bool = False, span: Span | None = None, count: int = 0
     ) -> Finding:
@@ -118,7 +119,8 @@ class Judge:
             return Finding(False if isinstance(fault, Meaningless) else None, is_placed, fault=fault, fits=not isinstance(fault, Misshapen))
         except (ValueError, IndexError, TypeError, np.linalg.LinAlgError):  # NumPy's complaint about shapes that we guessed.
             return Finding(None, is_placed, fault=OutOfReach("The shapes of its parts do not fit together."), fits=False)
-        return Finding(outcome.holds, is_placed, outcome, comparer, scope, None, comparer.evaluator.work, shapes.fits)
+        finding = Finding(outcome.holds, is_placed, outcome, comparer, scope, None, comparer.evaluator.work, shapes.fits)
+        return _unless_tight(finding, relation) if outcome.holds and relation.sign in STRICT else finding
 
     def _trial(self, statement: Statement, source: Points, shapes: Shapes, span: Span) -> tuple[Comparer, Scope]:
         search = statement.search
@@ -127,11 +129,14 @@ class Judge:
             raise OutOfReach(f"This has more than the limit of {10 * limits.FREE_SYMBOLS} free symbols.")
         bound = frozenset(x.name for x in whole.walk() if isinstance(x, n.Binder)) if whole.has(n.Binder) and shapes.arrays else frozenset()
         is_costly = whole.has(n.Interval) or (whole.has(n.Binder) and build.INFINITY in whole.walk()) or search is not None
-        repeats = (6 if source.instance.trials > 3 else 12) if self.benches else 12 if is_costly else 36
+        repeats = (6 if source.instance.trials > 3 else 12) if self.benches else 4 if search else 6 if is_costly else 36
         comparer = source.comparer(shapes, bound)
         scope = source.scope(statement, shapes, whole.free, span, repeats if not (self.benches and search) else 2)
         if search is None:
             return comparer, scope
+        comparer.evaluator.work = 0
+        comparer.evaluator.value(statement.relation.lhs, scope)  # A fault here spares the search.
+        comparer.evaluator.value(statement.relation.rhs, scope)
         key = (search, comparer, tuple(scope[name].data.tobytes() for name in sorted(search.formula.free & scope.keys())))
         if key not in self._solutions:
             domains = {name: points.domain_of(name, statement, source.fixed) for name in search.unknowns}
@@ -169,6 +174,11 @@ class Judge:
     def decide(self, statement: Statement) -> tuple[Finding, Bench | None]:
         """Whether it is an identity, with a second look wherever it could have held by luck."""
         finding, bench = self.test_anywhere(statement)
+        if finding.holds is None and not finding.fault and self.benches and not statement.relation.has(*MODEL_NODES):
+            # Algebra in the model's letters may have values only far from the parameters that were drawn.
+            anywhere = {x: n.Name(f"{x}_far") for x in statement.relation.free & {self.family.theta.text}}
+            if anywhere and (far := self.test(statement.about(statement.relation.map(lambda side: build.substitute(side, anywhere))))).holds:
+                return far, bench
         finding = self._despite_rounding(statement, finding)
         return (self._stricter(statement, finding, bench) or finding) if finding.holds else finding, bench
 
@@ -211,9 +221,6 @@ class Judge:
     def _stricter(self, statement: Statement, finding: Finding, bench: Bench | None) -> Finding | None:
         """A failure somewhere else, for a step that could have held on these points by luck."""
         relation = statement.relation
-        if relation.sign in STRICT and finding.outcome and _is_tight(finding.outcome, relation.sign):
-            fault = Meaningless("The two sides are equal, so the inequality is not strict.", "strict")
-            return replace(finding, holds=False, fault=fault)
         trials = chain(
             (self.test(statement, bench=other) for other in self._other_benches(relation, bench)),
             (self.test(wider, bench=bench, span=span) for wider, span in self._widened(statement)),
@@ -252,14 +259,18 @@ class Judge:
                     yield other
 
 
-@np.errstate(all="ignore")
-def _is_tight(outcome: Outcome, sign: str) -> bool:
-    """Whether there is no room between the sides at any point, as with a matrix that is always singular."""
-    left, right = outcome.sides if sign in (">", "succ") else outcome.sides[::-1]
+def _unless_tight(finding: Finding, relation: n.Relation) -> Finding:
+    """A strict bound fails if there is no room between its sides at any point, as with a matrix that is singular."""
+    assert finding.outcome is not None
+    left, right = finding.outcome.sides if relation.sign in (">", "succ") else finding.outcome.sides[::-1]
     larger = max((left, right), key=lambda side: side.rank)
     gap = larger.like(left.padded(larger.rank) - right.padded(larger.rank))
     room = least_eigenvalue(gap).data if gap.rank == 2 else abs(gap.data)
-    return not np.any(room > 1e-11 * np.nanmax(abs(larger.primal), initial=0))
+    if not np.any(room > 1e-9 * np.nanmax(abs(larger.primal), initial=0)):
+        return replace(finding, holds=False, fault=Meaningless("The two sides are equal, so the inequality is not strict.", "strict"))
+    if not np.any(room > 1e-12) and (relation.free or relation.has(*MODEL_NODES)):
+        return replace(finding, holds=None, fault=OutOfReach("Its two sides differ by no more than rounding."))
+    return finding
 
 
 def _spells_out(relation: n.Relation, value: float) -> bool:

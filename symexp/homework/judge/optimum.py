@@ -19,7 +19,7 @@ from symexp.numeric.algebra import Scope
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.tensor import Tensor
 
-MOST_STEPS, MOST_UNKNOWNS = 40, 80
+MOST_STEPS, MOST_UNKNOWNS = 30, 80
 
 
 class Solver:
@@ -45,7 +45,7 @@ class Solver:
             raise OutOfReach("symexp cannot search for an optimum in so many unknowns.")
         flat = [np.broadcast_to(x.primal, self.batch + x.shape).reshape(*self.batch, -1) for x in self.starts.values()]
         point = last = np.concatenate(flat, -1)
-        done = np.zeros(self.batch, bool)
+        done, self.evaluator.work = np.zeros(self.batch, bool), 0
         for count in range(MOST_STEPS):
             residual, slopes = self._linearised(point)
             is_defined = np.isfinite(residual).all(-1) & np.isfinite(slopes).all((-1, -2))
@@ -79,7 +79,7 @@ class Solver:
     def _linearised(self, point: Any) -> tuple[Any, Any]:
         """The residuals, and their slopes along each unknown."""
         evaluator, size = self.evaluator, point.shape[-1]
-        tag, evaluator.work = evaluator.new_tag(), 0
+        tag, before = evaluator.new_tag(), evaluator.work
         values = self._values(dual.Dual(tag, point, np.eye(size).reshape(size, 1, 1, size)))
         scope = evaluator.assigned(self.scope, values)
         if self.search.is_objective:
@@ -87,6 +87,7 @@ class Solver:
             parts = [part for name, x in values.items() for part in self._conditions(name, x, slopes[name])]
         else:
             parts = [evaluator.value(self.search.formula, scope)]
+        evaluator.count_work((evaluator.work - before) * (size * size // 8))  # Each term has had its second derivatives.
         value, tangent = dual.parts(t.concatenate([x.flattened((math.prod(x.shape),)) for x in parts]).data, tag)
         if tangent is None:
             raise OutOfReach("The equation does not depend on its unknown.")

@@ -26,7 +26,7 @@ from symexp.homework.syntax import forms
 from symexp.homework.syntax.items import Unread, spelled
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.names import split_name
+from symexp.language.names import GREEK, split_name
 from symexp.language.nodes import Node
 from symexp.numeric.tensor import scalar
 
@@ -148,9 +148,10 @@ def not_computed(case: Case) -> str | None:
 
 def _undefined(case: Case, name: str) -> str:
     letter = case.reading.reader.undeclared[name]
+    typed = "\\" * (letter in GREEK) + letter
     if "~" in name and name.endswith("()"):
         return f"the law of {name.partition('~')[0]} is not given. A line such as $p({name.partition('~')[0]}) = …$ would give it"
-    return f"{letter} is not defined by a formula. A line such as ${letter} = …$ would define it"
+    return f"{letter} is not defined by a formula. A line such as ${typed} = …$ would define it"
 
 
 def unknown_range(case: Case) -> str | None:
@@ -187,9 +188,11 @@ def iteration(case: Case) -> str | None:
     """A step of gradient descent or of Newton's method is no claim."""
     link, reader = case.link, case.reading.reader
     head = forms.head_of(link.chain.sides[0])
-    if not head or head.fence:
+    copies = {name for name, domain in case.statement.free.items() if isinstance(domain, n.ParameterSpace)}
+    if copies & case.right.free - case.left.free and has_data(case.right) and not has_data(case.left) and not link.position:
+        return "it is an equation for the next value of the parameter, which is no claim"
+    if not head or head.fence or (symbol := reader.symbol(head.item)).power:
         return None
-    symbol = reader.symbol(head.item)
     goes_on_from_itself = any(reader.symbol(term[0]).letter == symbol.letter for term in forms.terms(link.sides[1]) if len(term) == 1 and term[0].is_name)
     is_second = symbol.stage == OLD or (symbol.letter in link.scope.parameters and symbol.name not in link.scope.model_parameters and bool(link.scope.family) and not symbol.stage)
     is_assigned = link.chain.signs[link.position].text == ":=" and symbol.letter in link.scope.parameters and not symbol.stage
@@ -231,6 +234,10 @@ def hedged(case: Case) -> str | None:
     words = f"{link.words} {link.chain.after}"
     if Cue.ASIDE.search(words):
         return "it seems to be an aside"
+    if link.chain.implies and link.has_zero and not case.finding.at_optimum:
+        return "it is one side of an implication, and no claim by itself"
+    if case.finding.at_optimum and any(x.equated and link.scope.is_parameter(x.sides[0][0].text) for x in link.conditions):
+        return "symexp cannot search for an optimum with a parameter held at a given value"
     has_formula = bool(link.conditions)
     is_supposed = Cue.SUPPOSING.search(f"{link.chain.sentence[-100:]} {link.chain.remark[:30]}") and not link.position
     is_named = Cue.CASE.search(link.chain.before) and link.chain.inline
@@ -248,6 +255,9 @@ def undeclared_symbol(case: Case) -> str | None:
         is_known = case.link.scope.is_parameter(letter) and (case.link.scope.laws or case.link.scope.objectives or case.link.scope.definitions)
         if usage.has(letter, Cue.ARBITRARY) or (usage.has(letter, Cue.DISTRIBUTION) and case.is_given):
             continue
+        is_exchanged = all(attempts.names_in(side) & {*lone} - usage.indices for side in (case.left, case.right))
+        if name in lone and is_exchanged and not case.has_repair and not case.finding.at_optimum:
+            return _undefined(case, name)
         if is_described or is_bounded or (name in lone and not (is_known and not case.is_given)):
             is_cancelled = name in attempts.names_in(case.left) and not case.is_given and case.link.position and case.has_support
             if case.is_given or is_bounded or not (is_cancelled and not name.endswith("()") and not case.left.has(n.Shorthand) or case.has_repair):
@@ -289,7 +299,13 @@ def dropped_constant(case: Case) -> str | None:
     """Pages drop what is free of the parameters without a word, and go on with = after a ∝."""
     link, reader = case.link, case.reading.reader
     is_after_proportional = any(sign.text == "propto" for sign in link.chain.signs[: link.position])
-    is_said = Cue.DROPPING.search(link.words)
+    # Of a density, what is put in the base measure and what in A is the writer's choice.
+    is_said = Cue.DROPPING.search(link.words) or (isinstance(case.left, n.LogPartition) and case.judge.family.density)
+    if link.sign == "propto" and not case.is_given:
+        plain = Statement.of(n.Relation(case.left, case.right), reader)
+        for name in sorted(case.left.free & case.right.free & link.scope.parameters)[:4]:
+            if case.judge.test(statements.proportional(plain, [name], reader)).holds:
+                return f"it holds as a function of {split_name(name)[1]} alone, and nothing says that this is meant"
     if link.sign != "=" or case.finding.at_optimum or (case.is_given and not (is_said or is_after_proportional)):
         return None
     try:
@@ -333,7 +349,7 @@ def other_estimator(case: Case) -> str | None:
     is_sought = any(x.slope or not x.letters for x in link.scope.objectives) or Cue.MAXIMUM_LIKELIHOOD.search(link.chain.before + link.words)
     is_sought = is_sought or set(case.reading.reader.stages.values()) - {"estimate"}
     is_own = case.statement.search is not None and case.statement.search.is_objective
-    if not is_sought or Cue.OTHER_ESTIMATOR.search(link.words) or not (case.has_repair or (is_own and attempts.is_estimate(link))):
+    if not is_sought or Cue.OTHER_ESTIMATOR.search(link.words) or not (case.has_repair or (is_own and attempts.is_estimate(link) and not case.left.has(n.Index))):
         return "it is not clear that it is meant to hold at the optimum of the page's objective"
     return None
 
@@ -348,7 +364,11 @@ def no_grounds(case: Case) -> str | None:
     is_to_work_out = is_to_work_out or isinstance(case.left, n.Expectation | n.Covariance | n.Shorthand) or case.left.has(n.Expectation, n.Covariance)
     is_to_work_out = is_to_work_out or (isinstance(case.left, n.Call) and case.left.arguments[0] in reader.symbols and bool(case.left.arguments[0].args))
     is_claim = (link.position > 0 and not link.has_zero) or is_to_work_out or case.finding.at_optimum
-    is_generic = any(name.endswith("()") for name in case.undeclared) or (bool(link.scope.family) and not case.borne_out)
+    arbitrary = [name for name, letter in case.undeclared.items() if name.endswith("()") and letter not in link.scope.letters_of_laws]
+    is_requirement = link.sign not in ("=", "propto") and not link.position and any(forms.is_number(x) and spelled(x) != "0" for x in link.sides)
+    if is_requirement or (link.chain.inline and not link.position and forms.only(link.sides[0]) and not case.finding.at_optimum and not isinstance(case.left, n.Shorthand)):
+        return "it may be a condition or an equation to solve, and not a claim"
+    is_generic = bool(arbitrary) or (bool(link.scope.family) and not case.borne_out)
     if case.has_repair and (is_claim or not attempts.one_sided(case.reading)) and case.diagnosis.mistake != "carried":
         return None
     if not is_claim:
@@ -356,7 +376,7 @@ def no_grounds(case: Case) -> str | None:
     if guesses:
         return f"it fails on a guess that nothing on the page bears out: {guesses[0]}"
     if is_generic and not case.has_repair:
-        return _undefined(case, name) if (name := next((x for x in case.undeclared if x.endswith("()")), "")) else "it fails under a model that was only guessed"
+        return _undefined(case, arbitrary[0]) if arbitrary else "it fails under a model that was only guessed"
     return None
 
 

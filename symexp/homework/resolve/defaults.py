@@ -87,6 +87,7 @@ def _law(use: Use) -> Node | None:
         spare = [[forms.made("letter", name, use.item)] for name in reader.scope.variables]
         if not (options := [*subject[:1], *spare]):
             return None
+        reader.guess("what a law is the density of", [0])
         value = reader.choose(f"the variable of {spelled(law.arguments[0])}", options)
     value = value[(find(value, "=") or -1) + 1 :]
     return laws.named_density(reader, law, arithmetic.expression(reader, value)).value

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from symexp.homework.resolve import arithmetic, derivatives, laws, names, objectives, variables
-from symexp.homework.resolve.reader import Local, Reader, local_key
+from symexp.homework.resolve.reader import CONSTANT, Local, Reader, local_key
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Definition
 from symexp.homework.scope.symbols import OLD, Symbol, symbol_of
@@ -90,6 +90,8 @@ def _body(reader: Reader, definition: Definition, symbol: Symbol, arguments: lis
     if not definition.bodies:
         if not definition.quantity:
             raise Unread(f"the definition of {definition.head.item.shown} could not be read")
+        if len(arguments) > len(definition.head.arguments.all) > 0:
+            return objectives.by_letter(reader, symbol, arguments)
         return objectives.quantity(reader, definition.quantity)
     is_objective = definition.head.item.text in objectives.LETTERS and objectives.has_likelihood(reader)
     options: list[Items] = [*definition.bodies, *[()] * (is_objective and definition.quantity == objectives.MISNAMED)]
@@ -97,7 +99,8 @@ def _body(reader: Reader, definition: Definition, symbol: Symbol, arguments: lis
         options.append(())
     if not (body := reader.choose(f"the meaning of {symbol.name}", options)):
         return objectives.by_letter(reader, symbol, arguments)
-    return UNDONE[definition.head.under](arithmetic.expression(reader, body))
+    node = arithmetic.expression(reader, body)
+    return UNDONE[definition.head.under](build.substitute(node, {CONSTANT.text: build.ZERO}) if CONSTANT.text in node.free else node)
 
 
 def _is_held_fixed(reader: Reader, definition: Definition) -> bool:

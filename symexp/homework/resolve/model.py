@@ -32,6 +32,8 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
         indices = indices if label.startswith("'") or symbol.label else ()
     elif name in family.constants or name in family.labels:
         node = family.labels.get(name) or n.Name(name)
+    elif (picked := _by_class(reader, item)) is not None:
+        return picked
     elif _is_count(reader, symbol):
         node = reader.count
     elif item.primes and symbol.letter in reader.scope.model_letters and not symbol.label:
@@ -50,6 +52,16 @@ def _own_name(reader: Reader, symbol: Symbol) -> str:
     is_plain = symbol.name == f"{symbol.letter}_{symbol.label}" and symbol.name not in reader.scope.model_names
     name = symbol.letter if is_worded and is_plain and symbol.letter in reader.scope.model_parameters else symbol.name
     return squares.get(name, name)
+
+
+def _by_class(reader: Reader, item: Item) -> Node | None:
+    """r_y, where the model has an r₀ and an r₁."""
+    numbered = {name.rpartition("_")[2]: name for name in sorted(reader.scope.model_parameters) if name.rpartition("_")[0] == item.text}
+    if len(numbered) < 2 or not all(map(str.isdecimal, numbered)) or not forms.only(item.lower):
+        return None
+    index = arithmetic.expression(reader, item.lower)
+    values = tuple(_parameter(reader, name, Symbol(name, name)) for name in numbered.values())
+    return n.Cases(values, tuple(n.Compare("==", index, build.number(int(number))) for number in numbered))
 
 
 def _is_count(reader: Reader, symbol: Symbol) -> bool:

@@ -83,7 +83,7 @@ def _applied(reader: Reader, item: Item, symbol: Symbol, fence: Item) -> Node | 
     for meaning in (definitions.applied, model.applied, defaults.applied):
         if (node := meaning(reader, item, symbol, arguments)) is not None:
             return node
-    if definitions.definition_of(reader, symbol) or symbol.letter in scope.model_names or symbol.name == "e":
+    if definitions.definition_of(reader, symbol) or symbol.letter in scope.model_names or symbol.name in scope.model_letters | {"e"}:
         return None
     is_simple = len(forms.terms(fence.inside)) == 1 and not any(x.kind == "frac" for x in fence.inside)
     is_function = symbol.letter in scope.function_letters and (is_simple or symbol.letter in "fghFG" or item.kind == "word")

@@ -58,12 +58,14 @@ def by_letter(reader: Reader, symbol: Symbol, arguments: list[Items]) -> Node:
     if family and letter == family.notation.objective:
         own = {(False, False): MEAN, (True, False): TOTAL, (False, True): MEAN_LOSS, (True, True): LOSS}
         options = [own[family.notation.total, family.notation.negated], *[TOTAL] * bool(family.usual)]
+    if (joint.UNNORMALISED, "") in reader.context.locals and letter == "L":
+        options = list(dict.fromkeys([LIKELIHOOD, *options]))
     if is_logged:
         options = [LIKELIHOOD, *([ONE_FACTOR] if not family else options)]
     data = [x for x in arguments if forms.only(x) and reader.scope.variable(x[0].text) and not reader.scope.is_global(reader.symbol(x[0]).letter)]
     if any(reader.symbol(x[0]).all_indices for x in data) or symbol.all_indices:
         options = [ONE_FACTOR if options[0] == LIKELIHOOD else ONE_TERM]
-    elif not family and not any(map(reader.scope.is_data, observed(reader))):
+    elif not family and symbol.label != reader.usage.count and not any(map(reader.scope.is_data, observed(reader))):
         options.sort(key=lambda form: form not in (ONE_TERM, ONE_FACTOR))
     if (ANY_FORM, "") in reader.context.locals:
         options = list(dict.fromkeys([*options, *FORMS[: 5 if family else None], *[COMPLETE] * (not family)]))

@@ -52,7 +52,9 @@ def is_probability(reader: Reader, symbol: Symbol, arguments: forms.Arguments) -
         is_number = scope.is_parameter(letter) or letter in reader.usage.alone and letter.islower()
         return is_random and is_plain or bool(arguments.given) or not is_number or forms.is_number(first)
     is_prior = letter == "pi" and is_random and scope.is_global(reader.symbol(first[0]).letter)
-    return is_prior or (letter == "f" and is_random and bool(scope.laws or reader.family or arguments.given))
+    variable = scope.variable(first[0].text)
+    is_spare = letter == "f" and letter not in scope.model_letters and (not variable or variable.is_modelled)
+    return is_prior or (is_spare and is_random and bool(scope.laws or reader.family or arguments.given))
 
 
 def sort_out(reader: Reader, arguments: list[Items]) -> Side:
@@ -163,6 +165,8 @@ def _of_events(reader: Reader, of: Side, given: Side) -> Node:
     def chance(sides: list[Side], known: Values) -> Node:
         def indicator(bound: Mapping[str, Node]) -> Node:
             tests = [arithmetic.condition(reader, event) for side in sides for event in side.events]
+            if not apart <= bound.keys():
+                raise Unread("it gives a value to a variable and also to one of its entries")
             tests += [n.Compare("==", n.Index(bound[x.variable], x.indices), x.value) for side in sides for x in side.entries]
             return build.multiply(*tests, *(_agrees_elsewhere(bound[x.variable], x) for side in sides for x in side.rests))
 
@@ -187,6 +191,8 @@ def approximation(reader: Reader, item: Item, values: Mapping[str, Node], row: N
     """q at some values: by its law if it has one, and otherwise an arbitrary distribution for each datum."""
     symbol = reader.symbol(item)
     indices = [arithmetic.expression(reader, index) for index in symbol.all_indices]
+    if (passed := reader.context.locals.get((symbol.name, ""))) is not None and values.keys() <= passed.free:
+        return build.substitute(passed, dict(values))  # A function of q was given a distribution for it.
     for law in reversed(reader.scope.laws):
         if law.letter == symbol.letter and law.variables == values.keys() and law not in reader.context.expanding:
             if reader.choose(f"{symbol.letter} as declared", [True, False]):

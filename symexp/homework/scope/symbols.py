@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from symexp.homework.syntax import forms
 from symexp.homework.syntax import vocabulary as v
-from symexp.homework.syntax.items import Item, Items, find, spelled, split
+from symexp.homework.syntax.items import Item, Items, find, spelled, split, walk
 
 if TYPE_CHECKING:
     from symexp.homework.scope.scope import Scope
@@ -49,6 +49,8 @@ def symbol_of(item: Item, scope: Scope, either: Either = lambda _: False) -> Sym
         return Symbol(letter, letter)
     row, upper_label, power, is_transposed = _superscript(item, scope, either)
     indices, labels = _subscript(item, scope, either)
+    if row and spelled(row) not in scope.usage.rows and any(spelled(x) in scope.usage.rows for x in indices):
+        row, indices = (), (*indices, row)  # In zᵢᵏ it is i that numbers the datum.
     labels = [*labels, *filter(None, [upper_label])]
     stages = [STAGES[label.lower()] for label in labels if label.lower() in STAGES]
     is_estimated = scope.is_parameter(letter) or (letter, len(indices)) in scope.definitions
@@ -123,6 +125,9 @@ def _subscript(item: Item, scope: Scope, either: Either) -> tuple[tuple[Items, .
     indices, labels = list[Items](), list[str]()
     if f"{item.text}_{spelled(item.lower)}" in scope.model_names:
         return (), [spelled(item.lower)]
+    if (counter := scope.usage.stepped.get(item.text)) and counter not in scope.usage.summed:
+        if stage := {counter: OLD, f"{counter}+1": NEW}.get(spelled(item.lower)):
+            return (), [stage]
     for part in filter(None, split(forms.unwrapped(item.lower) if item.lower[1:] else item.lower, ",", "|", ";")):
         if (cut := find(part, "=")) is not None:  # The k of φ_{j|y=k}.
             part = part[cut + 1 :]
@@ -132,7 +137,7 @@ def _subscript(item: Item, scope: Scope, either: Either) -> tuple[tuple[Items, .
         if any(kinds) and all(kind or piece[0].kind == "number" for kind, piece in zip(kinds, pieces, strict=True)):
             indices += [x for piece in pieces for x in _digits_apart(piece, item, scope)]
         else:
-            labels.append("".join(x.text for x in part))
+            labels.append("".join(x.text for x in walk(part) if x.kind != "fence"))
     return tuple(indices), labels
 
 

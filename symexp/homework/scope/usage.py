@@ -35,6 +35,7 @@ class Usage:
         self.passed = set[str]()  # The spelling of each symbol that is a whole argument of something.
         self.parameters = set[str]()  # Letters that something is differentiated or maximised in.
         self.iterations = set[str]()  # The t of θ⁽ᵗ⁺¹⁾.
+        self.stepped: dict[str, str] = {}  # t, for the θ of θₜ₊₁.
         self.listed: dict[str, str] = {}  # n, for the x of x₁, …, xₙ.
         self.roles = defaultdict[str, set[Cue | None]](set)
         self._ends = Counter[tuple[str, str]]()
@@ -123,6 +124,8 @@ class Usage:
             self.subscripts[letter] |= {x.text for x in item.lower if x.is_name}
             if forms.only(item.lower) and (letter in PROBABILITIES or letter == "E"):
                 self.passed.add(spelled(item.lower))
+            if spelled(item.lower[1:]) == "+1" and letter in v.GREEK:
+                self.stepped[letter] = item.lower[0].text
             if len(item.lower) == 3 and item.lower[1].is_symbol(":"):
                 self.listed.setdefault(letter, item.lower[2].text)
         if item.upper:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.forms import JOINING, Head, has_dots, head_of, is_number
-from symexp.homework.syntax.items import Item, spelled, split
+from symexp.homework.syntax.items import Item, find, spelled, split
 from symexp.homework.document.segments import Math
 from symexp.homework.syntax.parser import parse
 
@@ -26,6 +26,7 @@ class Chain:
     next_sentence: str = ""
     paragraph: int = 0
     section: int = 0  # The place of its heading among the segments.
+    implies: bool = False  # Whether an arrow leads on from it.
     leads: dict[int, str] = field(
         default_factory=dict
     )  # The prose before each step that goes on from an earlier display.
@@ -75,8 +76,9 @@ class ChainBuilder:
         self.prose.append(text)
         self.paragraph += text == "\n\n"
         self._since = (self._since + text)[-600:]
-        if self.chains and not self._awaiting and len(self._since) < 200 and "." not in self.chains[-1].next_sentence[3:]:
-            self.chains[-1].next_sentence += text
+        last = next((chain for chain in self.chains[:-8:-1] if chain.signs), None)
+        if last and len(self._since) < 200 and "." not in last.next_sentence[3:]:
+            last.next_sentence += text
         for chain in self._awaiting:
             chain.after += re.split(r"(?<=\.)\s|\n\n", text)[0]
         if re.search(r"\.(\s|$)|\n\n", text) or (self._awaiting and len(self._awaiting[0].after) > 300):
@@ -106,6 +108,8 @@ class ChainBuilder:
         has_relation = implied = False
         for place, (separator, piece) in enumerate(_with_lists(_pieces(row))):
             implied = implied or separator == "implies"
+            if separator == "implies" and has_relation:
+                self.chains[-1].implies = True
             if separator not in ("", ",", ", ", "implies"):
                 self.prose.append(f" {separator} ")
                 self._since += f" {separator} "
@@ -173,6 +177,8 @@ def _goes_on(last: Chain, row: list[Item], piece: list[Item], math: Math) -> boo
 
 
 def _extend(chain: Chain, piece: list[Item]) -> None:
+    # In x | y = k ~ P, the = is part of the left side.
+    given = range(find(piece, "|") or len(piece), find(piece, "sim") or 0)
     for place, item in enumerate(piece):
         side = chain.sides[-1]
         if not place and (
@@ -182,7 +188,7 @@ def _extend(chain: Chain, piece: list[Item]) -> None:
             continue  # The sign is written at the end of one line and again at the start of the next.
         if not place and side and item.is_symbol("-") and side[-1].is_symbol("-"):
             item = replace(item, kind="bad", text="a minus sign stands on both sides of a line break")
-        if item.kind == "relation":
+        if item.kind == "relation" and place not in given:
             chain.signs.append(item)
             chain.sides.append([])
         else:
@@ -248,7 +254,7 @@ def _pieces(row: list[Item]) -> list[tuple[str, list[Item]]]:
             and item.kind != "relation"
             and not item.is_symbol(*JOINING[:1], *JOINING[2:])
             and any(x.kind == "relation" for x in piece)
-            and _starts_statement(item, rest, row[place - 2 : place])
+            and (_starts_statement(item, rest, row[place - 2 : place]) or _is_in_margin(item, row[:place]))
         ):
             pieces.append(("", [item]))
         else:
@@ -289,6 +295,11 @@ def _is_tag(item: Item, following: Item | None) -> bool:
     return (following is None or following.is_symbol(".", ",")) and (
         numbered or any(x.kind == "relation" for x in item.inside)
     )
+
+
+def _is_in_margin(item: Item, before: list[Item]) -> bool:
+    """Whether it opens a further column of the line, where people put their reasons."""
+    return before[-1].is_symbol("&") and not item.is_symbol("-") and any(x.is_symbol("&") for x in before[:-2])
 
 
 def _starts_statement(item: Item, rest: list[Item], before: list[Item]) -> bool:

@@ -120,6 +120,7 @@ def _with_arrays(flat: list[Item]) -> list[Item]:
         elif item.text in ("array", "matrix") and not (
             (len(result) > 1 and result[-1].kind == "open")
             or (result and result[-1].kind == "open" and result[-1].text != "{")
+            or (result and result[-1].is_symbol("|"))
         ):
             result += _with_arrays(item.inside)
         else:
