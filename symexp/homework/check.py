@@ -100,6 +100,7 @@ def _is_in_usual_letters(problem: Problem, usual: Benches) -> bool:
     defined = {chain.head.item.text for chain in problem.chains if chain.equated and chain.head and not chain.head.item.lower and not chain.head.item.accent}
     own = {root_name(binder.name) for binder in family.usual} & letters - {"p"} - {"pi"} | ({"p"} & problem.usage.alone)
     natural = {family.theta.text, *(x.name.partition("_")[0] for x in family.parameters), *family.notation.letters - {"p", "n"}}
+    natural -= problem.usage.summed
     has_gradient = any(item.is_symbol("nabla") for chain in problem.chains for side in chain.sides for item in side)
     return not own & defined and (bool(own & {root_name(x.name) for x in family.usual}) or not (natural & letters or has_gradient))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, permutations
 
+from symexp.errors import SymexpError
 from symexp.homework.declare import conditions, laws, standard_form, symbols
 from symexp.homework.declare.symbols import Standing
 from symexp.homework.judge import attempts, maximisers
@@ -24,6 +25,8 @@ from symexp.homework.syntax.items import Items, Unread, letters_in, spelled
 from symexp.language import nodes as n
 from symexp.language.names import root_name
 
+# No list of forms foresees all that people type, and one step must not cost the others their marks.
+MISHAPS, LOST = (LookupError, ValueError, TypeError, ArithmeticError, SymexpError), "symexp could not follow it"
 LOOK_AHEAD = 12  # Chains in which to look for conditions, or for the other pieces of a standard form.
 OBJECTIVES = frozenset([*objectives.LETTERS, "Q", "F", "ELBO", "RSS", "R", "E"])
 
@@ -85,7 +88,11 @@ class Follower:
                     continue
                 return
             is_cued = is_cued or bool(Cue.AT_OPTIMUM.search(last_sentence(chain.leads.get(position, ""))))
-            taken = self._take(Link(chain, position, self.scope, cases, is_cued or sign.font == "set"))
+            link = Link(chain, position, self.scope, cases, is_cued or sign.font == "set")
+            try:
+                taken = self._take(link)
+            except MISHAPS:
+                taken = _unread(link, LOST)
             self._note(taken)
             self._is_at_optimum = (taken.attempt.finding.at_optimum or is_cued) and not taken.is_definition
             is_cued = is_cued or (taken.attempt.finding.at_optimum and taken.attempt.holds and taken.link.has_zero)
@@ -217,7 +224,8 @@ class Follower:
         reading, head = attempt.reading, link.chain.equated
         key = symbol_of(head.item, scope).key if head else None
         own = scope.definitions.get(key) if key else None
-        if own and head and not link.position and own.bodies and head.item.text in OBJECTIVES and own.bodies[0] is link.sides[1]:
+        is_objective = head and (head.item.text in OBJECTIVES or (head.fence and letters_in(head.fence.inside) & scope.usage.hatted and head.item.text.isupper()))
+        if own and head and is_objective and not link.position and own.bodies and own.bodies[0] is link.sides[1]:
             letters = {x[0].text for x in head.arguments.all if x[0].is_name and not scope.variable(x[0].text)}
             scope = replace(scope, objectives=(*scope.objectives, Objective(link.sides[0], frozenset(letters or scope.parameters))))
         if taken.is_definition:

@@ -8,7 +8,7 @@ from typing import Any
 from symexp.errors import Meaningless
 from symexp.homework.diagnose.counterexample import counterexample
 from symexp.homework.diagnose.diagnosis import Slip, diagnose
-from symexp.homework.following import Taken
+from symexp.homework.following import LOST, MISHAPS, Taken
 from symexp.homework.judge import policies
 from symexp.homework.judge.judge import Judge
 from symexp.homework.judge.statements import Statement
@@ -34,7 +34,10 @@ class Marker:
         for number, taken in enumerate(self.problem):
             around = [x for x in self.problem[max(0, number - 1) : number + 2] if x.link.chain is taken.link.chain]
             chain = chain if chain and self.problem[number - 1].link.chain is taken.link.chain else []
-            chain.append(self._step(taken, chain, any(x.attempt.holds and not x.is_definition for x in around)))
+            try:
+                chain.append(self._step(taken, chain, any(x.attempt.holds and not x.is_definition for x in around)))
+            except MISHAPS:
+                chain.append(_placed(taken, "unchecked", mistake="unread", explanation=[f"Not checked: {LOST}."]))
             if around[-1] is taken:
                 self._note_slip(chain)
             yield chain[-1]

@@ -69,7 +69,7 @@ def _aliases(usage: Usage, family: Family | None, heads: set[str]) -> Iterator[t
             yield letter, letter.upper()
         elif len(letter) == 1 and letter.isupper() and not (letter in heads and letter not in "X" and letter not in usage.data):
             is_the_models = bool(family and lower in family.by_name)
-            is_pair = letter in random and (lower in random or lower in usage.passed - usage.indices) and letter not in "NDPQ"
+            is_pair = letter in random and (lower in random or lower in usage.passed - usage.indices or lower in usage.letters & set("xyz")) and letter not in "NDPQ"
             if is_the_models or is_pair or (letter in "XY" and lower in usage.data):
                 yield letter, lower
 

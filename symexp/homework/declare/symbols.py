@@ -6,6 +6,7 @@ from enum import Enum, auto
 from symexp.homework.judge.attempts import Attempt, Link, one_sided
 from symexp.homework.judge.statements import MODEL_NODES, has_data
 from symexp.homework.resolve import defaults, objectives
+from symexp.homework.resolve.expectations import NOTHING_RANDOM
 from symexp.homework.resolve.readings import usual_reading
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Definition, Scope
@@ -40,7 +41,7 @@ def is_definable(head: Head, body: Items, scope: Scope) -> bool:
         return False
     is_plain = all(x[0].is_name and (len(x) == 1 or forms.has_dots(x) or x[1].is_symbol("=")) or x[0].is_fence("{") for x in head.arguments.all)
     are_letters = all(forms.only(index) for index in symbol.all_indices)
-    mentions = (symbol_of(x, scope) for x in walk(body) if x.is_name and x.text == head.item.text)
+    mentions = (symbol_of(x, scope) for x in (walk(body) if head.fence or symbol.key in scope.definitions else scope.items_through(body)) if x.is_name and x.text == head.item.text)
     return is_plain and are_letters and not any(x.key == symbol.key for x in mentions)
 
 
@@ -60,6 +61,8 @@ def standing(head: Head, link: Link) -> Standing:
     own = scope.definitions.get(symbol.key)
     if symbol.stage in OPTIMA:
         return Standing.ESTIMATE
+    if head.item.text == "E" and head.fence and (head.item.font == "board" or head.fence.text == "["):
+        return Standing.UNIVERSAL
     if own and not own.is_earlier:
         return Standing.DEFINED
     reading = usual_reading([written], replace(scope, later={}, borne_out={}))
@@ -78,7 +81,7 @@ def standing(head: Head, link: Link) -> Standing:
         has_law = scope.family or any(symbol.letter in law.variables and not law.is_earlier for law in scope.laws)
         return Standing.THE_MODELS if has_law else Standing.NEW
     is_mean = head.fence and head.item.text in "EV" and (head.fence.text == "[" or not Cue.DEFINING.search(link.chain.sentence))
-    if (is_mean and node.has(n.Expectation, n.Covariance)) or (head.item.primes and node.has(n.Derivative)):
+    if (is_mean and (node.has(n.Expectation, n.Covariance) or NOTHING_RANDOM in reader.undeclared)) or (head.item.primes and node.has(n.Derivative)):
         return Standing.UNIVERSAL
     if is_bare or (head.fence and isinstance(node, n.Mul)) or isinstance(node, n.Tabulated | n.Shorthand) and not symbol.letter in defaults.UNIVERSAL:
         is_called = any(cue.search(link.chain.sentence[-60:]) for cue in (Cue.SCORE,)) or called_likelihood(link) and bool(head.fence)
@@ -117,7 +120,8 @@ def may_replace(kind: Standing, head: Head, link: Link, attempt: Attempt) -> boo
             is_other = brings_new and (not is_the_models or is_introduced(link) or bool(Cue.OTHER_OBJECTIVE.search(link.chain.sentence)))
             return is_other or not (is_the_models or is_called or head.item.text in ("ell", "l", "LL", "L"))
         case Standing.ESTIMATE:
-            return attempt.finding.holds is None or not attempt.finding.at_optimum or (is_introduced(link) and not scope.is_given)
+            is_other = is_introduced(link) or Cue.OTHER_ESTIMATOR.search(link.chain.before)
+            return bool(is_other) and not (scope.is_given and attempt.finding.at_optimum and attempt.finding.holds is False)
         case Standing.PARAMETER:
             return right is not None and _is_link(head, link, right, brings_new)
         case Standing.THE_MODELS:
@@ -143,6 +147,8 @@ def _is_borrowed(head: Head, link: Link, right: n.Node) -> bool:
     family = link.scope.family
     if not family:
         return not has_data(right) and bool(right.free - {head.item.text}) and not link.is_cued
+    if head.fence and is_introduced(link) and head.item.text in (family.notation.base, family.notation.statistic):
+        return bool(right.free & link.scope.model_parameters)  # Neither h nor T has a parameter in it.
     if head.fence or right.has(*(set(MODEL_NODES) - {n.Datum, n.DataExpectation}), n.Expectation, n.Derivative):
         return head.item.text == family.notation.base and bool(head.item.lower)
     is_random = any(variable.name in right.free for variable in family.modelled)
@@ -169,6 +175,9 @@ def named_at_the_end(link: Link, attempt: Attempt) -> Head | None:
     head = forms.head_of(right)
     if link.sign != "=" or not head or head.under or not is_definable(head, left, link.scope) or not attempt.reading:
         return None
+    is_last = link.position + 1 == len(link.chain.signs)
+    if is_last and (attempt.reading.nodes[0].has(n.Expectation, n.Covariance, n.Derivative) or NOTHING_RANDOM in attempt.reading.reader.undeclared):
+        return None  # It is the result of working that out.
     is_own = head.item.text not in link.scope.letters_through(left) and letters_in(left)
     is_mentioned = link.scope.is_parameter(head.item.text) and (link.scope.laws or link.scope.family or link.scope.objectives)
     return head if is_own and not is_mentioned and standing(head, link) in (Standing.NEW, Standing.PARAMETER) else None

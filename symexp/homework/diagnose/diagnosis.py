@@ -185,6 +185,8 @@ class _Search:
             return Diagnosis("other", ["The inequality does not always hold."])
         if (ratio := _constant_ratio(self.finding)) is not None:
             return Diagnosis("factor", [f"A factor is wrong: the right side is {ratio:.4g} times the left{where}."], is_mended=True)
+        if (gap := _constant_gap(self.finding)) is not None:
+            return Diagnosis("term", [f"A constant term is wrong: the right side is {gap:+.4g} off the left{where}."])
         left, right = self.unmatched()
         if len(left) < len(build.terms_of(relation.lhs)) and (left or right):
             parts = [self.shown(build.add(*terms)) for terms in (left, right)]
@@ -217,8 +219,17 @@ def _constant_ratio(finding: Finding) -> float | None:
     left, right = (side.primal for side in finding.outcome.sides)
     ratios = np.ravel(right / left)
     ratios = ratios[np.isfinite(ratios)]
-    is_constant = len(ratios) > 2 and np.allclose(ratios, ratios[0], 1e-8) and ratios[0] != 0
+    is_constant = len(ratios) > 2 and np.allclose(ratios, ratios[0], 1e-8) and ratios[0] != 0 and abs(ratios[0] - 1) > 1e-6
     return float(ratios[0]) if is_constant and np.ptp(np.ravel(left)[np.isfinite(np.ravel(left))]) > 0 else None
+
+
+@np.errstate(all="ignore")
+def _constant_gap(finding: Finding) -> float | None:
+    if not finding.outcome or not finding.outcome.sides or any(side.rank for side in finding.outcome.sides):
+        return None
+    gaps = np.ravel(finding.outcome.sides[1].primal - finding.outcome.sides[0].primal)
+    gaps = gaps[np.isfinite(gaps)]
+    return float(gaps[0]) if len(gaps) > 2 and gaps[0] and np.allclose(gaps, gaps[0], 1e-8) else None
 
 
 def _if_carried(relation: n.Relation, slip: n.Relation, judge: Judge, reading: Reading) -> Iterator[n.Relation]:

@@ -25,7 +25,7 @@ DIRECTIVES = re.compile(
 PRICE = re.compile(r"\$\d[\d,.]*(?:[ ,.;)][^$=\\]*?)?(?:\s\$|$)")  # No formula closes after words and a space.
 MODEL_COMMENT = re.compile(r"<!--\s*symexp:")
 # Pandoc's fences and attributes, and the address of a link.
-UNSHOWN = r"(?m)(^[ \t]*:::.*$|(?<=\])\((?:\w+:|[\w./-]+\.\w+)[^)\s]*\)(?:\{[^}\n]*\})?|\{[#.][\w-]+[^}\n]*\}|https?://\S+)"
+UNSHOWN = r"(?m)(^[ \t]*:::.*$|!?\[[^\]$=]*\]\((?:\w+:|[\w./-]+\.\w+)[^)\s]*\)(?:\{[^}\n]*\})?|\{[#.][\w-]+[^}\n]*\}|https?://\S+)"
 LITERAL_DOLLAR = "\N{FULLWIDTH DOLLAR SIGN}"
 
 
@@ -129,6 +129,8 @@ class _Page:
             if name == "myst_role" and text.startswith("{math}", first):
                 self.blank(start + first, start + text.index("`", first) + 1, "$")
                 self.characters[start + last - 1] = "$"
+            elif name == "math_inline" and text.startswith("$`", first):  # As GitHub has it.
+                self.characters[start + first + 1] = self.characters[start + last - 2] = " "
             elif name != "math_inline" and not MODEL_COMMENT.match(text, first):
                 self.blank(start + first, start + last)
             position = last

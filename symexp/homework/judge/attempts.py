@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from symexp.errors import Meaningless
+from symexp.errors import Meaningless, OutOfReach
 from symexp.homework.judge import statements
 from symexp.homework.judge.judge import Finding, Judge
 from symexp.homework.judge.statements import Search, Statement, has_data
 from symexp.homework.resolve import arithmetic, definitions, joint, objectives
+from symexp.homework.resolve.expectations import NOTHING_RANDOM
 from symexp.homework.resolve.reader import CONSTANT, Local, Reader
 from symexp.homework.resolve.readings import Reading, readings
 from symexp.homework.resolve.readings import of_sides as of_sides
@@ -27,7 +28,9 @@ from symexp.language import nodes as n
 from symexp.language.names import split_name
 from symexp.language.nodes import Node
 
-MOST_READINGS, MOST_AT_AN_OPTIMUM = 16, 4
+MOST_READINGS, MOST_AT_AN_OPTIMUM, MOST_SEARCHES = 16, 4, 8
+BUDGET, TERMS_A_FACTOR = 500, 5_000  # In factors that are read. Counting work, and never time, keeps results the same.
+USUAL_UNKNOWNS = ("theta", "lambda", "mu", "w", "p", "pi", "phi", "eta", "omega", "tau", "sigma", "beta", "x", "y", "z", "t")
 Maximised = Callable[[Reader], tuple[Node, bool]]  # A formula, and whether it is an objective or an equation's gap.
 
 
@@ -127,7 +130,14 @@ def letters_of(node: Node) -> set[str]:
 
 
 def _attempts(link: Link, judge: Judge, tried: Sequence[Attempt]) -> Iterator[Attempt]:
+    budget = BUDGET * (1 + 3 * link.scope.is_given)
+    yield from _generically(link, judge, 0, int(link.position > 0))
     for reading in islice(read(link), MOST_READINGS):
+        if tried and (last := tried[-1]).reading:
+            is_too_costly = isinstance(last.finding.fault, OutOfReach) and "limit" in str(last.finding.fault)
+            budget -= last.reading.reader.steps + int(last.finding.work // TERMS_A_FACTOR) + BUDGET // 2 * is_too_costly
+        if budget < 0:
+            break
         if not isinstance(reading, Reading):
             yield Attempt(None, None, Finding(False if isinstance(reading, Meaningless) else None), reading)
             continue
@@ -136,13 +146,28 @@ def _attempts(link: Link, judge: Judge, tried: Sequence[Attempt]) -> Iterator[At
                 yield from _as_identity(reading, statement, judge)
         except Unread as fault:
             yield Attempt(None, None, Finding(None), fault)
+    yield from _generically(link, judge, int(link.position > 0), 4 * (link.position > 0 or all(x.finding.holds is None for x in tried)))
     usable = [x for x in tried if x.reading and x.statement and x.finding.fits and not x.reading.reader.is_unusual]
     for attempt in usable[:2] if link.conditions else ():
         assert attempt.reading and attempt.statement
         if narrower := in_named_case(attempt.statement, link):
             yield Attempt(attempt.reading, narrower, judge.decide(narrower)[0], is_conditional=True)
     if usable and usable[0].reading and _may_be_at_optimum(link, usable[0].reading):
-        yield from _at_an_optimum(link, judge, usable)
+        yield from islice(_at_an_optimum(link, judge, usable), MOST_SEARCHES if budget > 0 else 2)
+
+
+def _generically(link: Link, judge: Judge, start: int, end: int) -> Iterator[Attempt]:
+    """The readings that hold whatever the page's laws and definitions are. Most rewritings do, and these are cheap."""
+    scope = link.scope
+    if scope.family or link.flags or not (scope.laws or scope.definitions or scope.domains):
+        return
+    link = replace(link, scope=scope.generic)
+    for reading in islice(read(link), start, end):
+        if isinstance(reading, Reading) and not (reading.reader.guesses or reading.reader.stages or NOTHING_RANDOM in reading.reader.undeclared):
+            with suppress(Unread):
+                statement = next(statements_of(replace(link, scope=scope), reading))
+                if (finding := judge.decide(statement)[0]).holds and finding.fits:
+                    yield Attempt(reading, statement, finding)
 
 
 def _as_identity(reading: Reading, statement: Statement, judge: Judge) -> Iterator[Attempt]:
@@ -205,11 +230,9 @@ def varying_names(link: Link, reading: Reading) -> list[frozenset[str]]:
     else:
         indices = named({x.text for x in head.item.lower[-1:]}) if head and link.sign == "propto" else frozenset()
         options = [named(written) & parameters or indices or parameters, named(set(scope.variables)) if not head else frozenset()]
-    if not scope.family and not head:  # Nothing says which symbol is meant, so it may be any that both sides have.
+    if not scope.family and not head:  # Nothing says which symbol is meant, so it is the likeliest that both sides have.
         shared = reading.nodes[0].free & reading.nodes[1].free
-        options += [frozenset([x]) for x in sorted(shared - reading.reader.usage.indices - {reading.reader.count.text})[:4] if "~" not in x]
-    elif not scope.family and len(options[0]) > 1:
-        options += [frozenset([x]) for x in sorted(options[0] & reading.nodes[1].free)[:3]]
+        options += [frozenset([x]) for x in USUAL_UNKNOWNS if x in shared][:1]
     if not (options := [x for x in dict.fromkeys(options) if x]):
         raise Unread("it is not clear what may vary. Words such as 'as a function of $\\theta$' would say")
     return options

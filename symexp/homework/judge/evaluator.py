@@ -25,7 +25,7 @@ from symexp.numeric.matrices import determinant, inverse, norm
 from symexp.numeric.scaled import Scaled
 from symexp.numeric.tensor import Tensor
 
-ANY_VALUES = np.array([0.4, 1.3, 0.7])  # For a variable whose domain nobody has given. They suit logarithms.
+ANY_VALUES = np.array([0.4, 0.85, 0.25])  # For a variable whose domain nobody has given. They suit logarithms.
 
 
 def concrete(domain: Node, axes: Sequence[Values]) -> Node:
@@ -69,7 +69,7 @@ class PageEvaluator(Evaluator):
     def abstract_values(self, owner: str) -> Any:
         if owner in self.family.by_name:
             return super().abstract_values(owner)
-        return np.array(self.shapes.indices.get(f"of~{owner}", ANY_VALUES))
+        return np.array(self.shapes.indices.get(f"of~{owner}", ANY_VALUES[: 2 if owner in self.shapes.arrays else 3]))
 
     def sum(self, binders: Sequence[n.Binder], about: Node, scope: Scope, term: Callable[[Scope], Scaled]) -> Scaled:
         shaped = [

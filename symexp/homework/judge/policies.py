@@ -19,6 +19,8 @@ from symexp.homework.judge.attempts import Link
 from symexp.homework.judge.judge import STRICT, Finding, Judge
 from symexp.homework.judge.statements import MODEL_NODES, Statement, has_data
 from symexp.homework.resolve.defaults import ANY_SIZE, COVARIANCE
+from symexp.homework.resolve.expectations import NOTHING_RANDOM
+from symexp.homework.resolve.objectives import LETTERS
 from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.symbols import NEW, OLD
@@ -119,6 +121,14 @@ def attained_bound(case: Case) -> str | None:
     return None
 
 
+def unstated_dependence(case: Case) -> str | None:
+    """Where K depends on t only in words, every formula in ∂K/∂t is 0 to us."""
+    outcome, sides = case.finding.outcome, (case.left, case.right)
+    if outcome and outcome.vanishes and case.undeclared and not case.finding.at_optimum and all(x.has(n.Derivative) for x in sides):
+        return "nothing shows that what is differentiated depends on the variable. A function such as $K(t)$ would"
+    return None
+
+
 def only_at_optimum(case: Case) -> str | None:
     """A rewriting must hold everywhere. With no word of an optimum, only a condition or an estimate is judged there."""
     link, outcome = case.link, case.finding.outcome
@@ -160,7 +170,7 @@ def unknown_range(case: Case) -> str | None:
 
 
 def nothing_random(case: Case) -> str | None:
-    if "E()" in case.reading.reader.undeclared:
+    if NOTHING_RANDOM in case.reading.reader.undeclared:
         return "it is not clear what is random. A line such as $X \\sim N(\\mu, \\sigma^2)$ would say"
     return None
 
@@ -239,7 +249,7 @@ def hedged(case: Case) -> str | None:
     if case.finding.at_optimum and any(x.equated and link.scope.is_parameter(x.sides[0][0].text) for x in link.conditions):
         return "symexp cannot search for an optimum with a parameter held at a given value"
     has_formula = bool(link.conditions)
-    is_supposed = Cue.SUPPOSING.search(f"{link.chain.sentence[-100:]} {link.chain.remark[:30]}") and not link.position
+    is_supposed = Cue.SUPPOSING.search(f"{link.chain.sentence[-100:]} {link.chain.remark[:30]}") and not link.position and "sim" not in link.chain.sentence
     is_named = Cue.CASE.search(link.chain.before) and link.chain.inline
     if is_named or (is_supposed and not Cue.AT_OPTIMUM.search(link.words) and (not case.is_given or not has_formula or case.finding.at_optimum)):
         return "it stands under a hypothesis that symexp cannot follow, or is one"
@@ -268,10 +278,10 @@ def undeclared_symbol(case: Case) -> str | None:
 def _hypotheses(case: Case) -> Iterator[tuple[str, dict[str, object]]]:
     """What pages often take for granted about a letter that they do not declare."""
     scope, free = case.finding.scope or {}, case.statement.free
-    roots = {x: y for x in case.undeclared if x in scope and (y := points.original(x, case.statement))}
+    roots = {x: y for x in case.reading.reader.undeclared if x in scope and (y := points.original(x, case.statement))}
     ranks = {root: scope[name].rank - (name != root and name.startswith("data~")) for name, root in roots.items()}
     squares = {root: COVARIANCE for name, root in roots.items() if ranks[root] > 1 and scope[name].shape[-1] == scope[name].shape[-2]}
-    if squares:
+    if squares and not any(case.reading.reader.usage.has(split_name(x)[1], Cue.ARBITRARY) for x in squares):
         yield "the matrices are symmetric", {"free": {**free, **squares}}
         yield from ((f"{split_name(x)[1]} is symmetric", {"free": {**free, x: COVARIANCE}}) for x in list(squares)[: 3 * (len(squares) > 1)])
     for root, rank in ranks.items():
@@ -282,6 +292,8 @@ def _hypotheses(case: Case) -> Iterator[tuple[str, dict[str, object]]]:
             yield f"{letter} is 0 or 1", {"free": {**free, root: build.BINARY}}
             yield f"{letter} is -1 or 1", {"free": {**free, root: n.Finite((build.number(-1), build.ONE))}}
             yield from [(f"{letter} is one-hot", {"free": {**free, root: n.Counts(build.ONE, ANY_SIZE)}})] * bool(rank)
+        if not rank and letter in "jkmr":
+            yield f"{letter} is a whole number", {"free": {**free, root: n.Range(build.ONE, build.number(6))}}
         if not rank and letter in "npkmKM" and any(value.rank for value in scope.values()):
             yield f"{letter} is the length of the vectors", {"dimensions": (root,)}
     if case.statement.relation.has(n.Derivative) and case.statement.relation.has(n.Transpose):
@@ -295,6 +307,17 @@ def unstated_hypothesis(case: Case) -> str | None:
     return None
 
 
+@np.errstate(all="ignore")
+def unstated_range(case: Case) -> str | None:
+    """An equation that holds at many of the points wants only a range, unless a slip explains the others."""
+    outcome = case.finding.outcome
+    if case.is_given or case.link.sign != "=" or not outcome or len({side.shape for side in outcome.sides}) != 1:
+        return None
+    left, right = (side.primal for side in outcome.sides)
+    agreeing = np.mean(np.isclose(left, right, 1e-9, 0) & (left != 0))
+    return "it holds for some values only. Their range would settle it" if agreeing > 0.2 and not case.has_repair else None
+
+
 def dropped_constant(case: Case) -> str | None:
     """Pages drop what is free of the parameters without a word, and go on with = after a ∝."""
     link, reader = case.link, case.reading.reader
@@ -303,13 +326,18 @@ def dropped_constant(case: Case) -> str | None:
     is_said = Cue.DROPPING.search(link.words) or (isinstance(case.left, n.LogPartition) and case.judge.family.density)
     if link.sign == "propto" and not case.is_given:
         plain = Statement.of(n.Relation(case.left, case.right), reader)
-        for name in sorted(case.left.free & case.right.free & link.scope.parameters)[:4]:
+        is_likelihood = has_data(case.left) and not link.position and not Cue.VARYING.search(link.words)
+        for name in sorted(x for x in case.left.free & case.right.free if is_likelihood or x in link.scope.parameters)[:5]:
             if case.judge.test(statements.proportional(plain, [name], reader)).holds:
                 return f"it holds as a function of {split_name(name)[1]} alone, and nothing says that this is meant"
     if link.sign != "=" or case.finding.at_optimum or (case.is_given and not (is_said or is_after_proportional)):
         return None
+    first = link.chain.sides[0]
+    is_objective = any(forms.is_word(x, "log") for x in first[:3]) or first[0].text in LETTERS.keys() | {"Q"} or has_data(case.left)
+    if not (is_said or is_after_proportional or is_objective):
+        return None
     try:
-        options = attempts.varying_names(replace(link, position=link.position), case.reading)[:2]
+        options = attempts.varying_names(link, case.reading)[: 2 if is_said or is_after_proportional else 1]
     except Unread:
         return None
     for varying in options:
@@ -363,8 +391,10 @@ def no_grounds(case: Case) -> str | None:
     is_to_work_out = build.as_printed(case.left).has(n.Derivative) or case.left in reader.symbols and not isinstance(case.left, n.Name | n.Index)
     is_to_work_out = is_to_work_out or isinstance(case.left, n.Expectation | n.Covariance | n.Shorthand) or case.left.has(n.Expectation, n.Covariance)
     is_to_work_out = is_to_work_out or (isinstance(case.left, n.Call) and case.left.arguments[0] in reader.symbols and bool(case.left.arguments[0].args))
+    is_solving = link.scope.objectives or link.scope.premise or link.chain.implied or link.chain.implies or link.has_zero
+    is_to_work_out = is_to_work_out or (link.sign == "=" and not is_solving and case.left.free == case.right.free and bool(case.left.args) and not case.left.has(n.Unknown))
     is_claim = (link.position > 0 and not link.has_zero) or is_to_work_out or case.finding.at_optimum
-    arbitrary = [name for name, letter in case.undeclared.items() if name.endswith("()") and letter not in link.scope.letters_of_laws]
+    arbitrary = [name for name, letter in case.undeclared.items() if name.endswith("()") and ("~" in name or letter not in link.scope.letters_of_laws)]
     is_requirement = link.sign not in ("=", "propto") and not link.position and any(forms.is_number(x) and spelled(x) != "0" for x in link.sides)
     if is_requirement or (link.chain.inline and not link.position and forms.only(link.sides[0]) and not case.finding.at_optimum and not isinstance(case.left, n.Shorthand)):
         return "it may be a condition or an equation to solve, and not a claim"
@@ -375,12 +405,14 @@ def no_grounds(case: Case) -> str | None:
         return "it may be a condition or an equation to solve, and not a claim"
     if guesses:
         return f"it fails on a guess that nothing on the page bears out: {guesses[0]}"
+    if case.diagnosis.mistake == "unbound" and not case.has_repair:
+        return "its two sides have different variables, so one of them may stand for all the data"
     if is_generic and not case.has_repair:
         return _undefined(case, arbitrary[0]) if arbitrary else "it fails under a model that was only guessed"
     return None
 
 
-AGAINST_RIGHT: list[Policy] = [unusual_reach, misfit, hardly_defined, attained_bound, only_at_optimum]
+AGAINST_RIGHT: list[Policy] = [unusual_reach, nothing_random, misfit, hardly_defined, attained_bound, unstated_dependence, only_at_optimum]
 AGAINST_WRONG: list[Policy] = [
     iteration,
     not_computed,
@@ -393,6 +425,7 @@ AGAINST_WRONG: list[Policy] = [
     hedged,
     undeclared_symbol,
     unstated_hypothesis,
+    unstated_range,
     dropped_constant,
     other_stationary_points,
     smaller_sizes,

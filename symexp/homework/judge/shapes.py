@@ -399,7 +399,7 @@ class _Survey:
                 axis = self.sizes.setdefault(first.text, Axis(name=first.text))
                 return Shape((axis,) * (0 if self.statement.as_numbers else 1 + (node.function == "eye")))
             case "det" | "tr" | "bars" | "norm" | "size" | "logsumexp":
-                axes = self.shape(first, bound, Want.MATRIX if node.function in ("det", "tr") else Want.ANYTHING).axes
+                axes = self.shape(first, bound, {"det": Want.MATRIX, "tr": Want.MATRIX, "norm": Want.ARRAY}.get(node.function, Want.ANYTHING)).axes
                 self.same(axes[:1], axes[1:] if node.function != "norm" else ())
                 return NUMBER
             case "diag":

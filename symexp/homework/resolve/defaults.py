@@ -97,7 +97,7 @@ def _entropy(use: Use) -> Node | None:
     first, scope = use.arguments.all[0][0], use.reader.scope
     is_random = first.text.isupper() and scope.variable(first.text) and len(use.arguments.of[0]) == 1
     is_named = first.text in scope.density_letters | {"q", "Q"} and not (scope.is_parameter(first.text) and len(use.arguments.of[0]) == 1)
-    return expectations.entropy(use.reader, use.arguments) if (is_random or is_named) and len(use.arguments.of) == 1 else None
+    return expectations.entropy(use.reader, use.arguments) if scope.variables and (is_random or is_named) and len(use.arguments.of) == 1 else None
 
 
 def _energy(use: Use) -> Node | None:

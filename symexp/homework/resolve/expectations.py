@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 
-from symexp.homework.resolve import arithmetic, definitions, objectives, probabilities, samples, variables
+from symexp.homework.resolve import arithmetic, definitions, laws, objectives, probabilities, samples, variables
 from symexp.homework.resolve.joint import Values
 from symexp.homework.resolve.probabilities import Reference
 from symexp.homework.resolve.reader import Local, Reader, place_of
@@ -14,8 +14,10 @@ from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.items import Item, Items, Unread, spelled, split, walk
 from symexp.language import build
 from symexp.language import nodes as n
+from symexp.language.names import GREEK
 from symexp.language.nodes import Node
 
+NOTHING_RANDOM = "E()"  # Among the undeclared names, if a mean is taken of what is not known to vary.
 Bodies = Callable[[Mapping[str, Node]], list[Node]]  # Reads what is averaged, given the name of each variable.
 
 
@@ -132,8 +134,9 @@ def _under(reader: Reader, law: Reference, read: Bodies, items: Items, apart: Co
     if law.of.single or (reader.family and used and not law.is_approximation and used.keys() & reader.family.by_name.keys()):
         used = {name: node for name, node in bound.items() if name in used or name in law.of.single}
     if not used:
-        if not reader.family:
-            reader.undeclared["E()"] = "E"
+        is_constant = all(x.text in GREEK or x.text in "abcn" for x in scope.items_through(items) if x.kind == "letter" and x.text != "E")
+        if not reader.family and not (is_constant and names and not any(x.accent for x in walk(items))) and not bodies[0].has(n.Expectation):
+            reader.undeclared[NOTHING_RANDOM] = "E"
         return bodies[0] if len(bodies) == 1 else n.Mul((build.ZERO, build.call("outer", *bodies)))
     weight = law.at(used, Values(_unsaid(reader, law, bodies, used)))
     binders = binders_of(reader, used)
@@ -194,6 +197,10 @@ def entropy(reader: Reader, arguments: forms.Arguments) -> Node:
 
 def divergence(reader: Reader, first: Items, second: Items) -> Node:
     """KL(first ‖ second). Against a bare p, an approximation is compared with the posterior, or else the prior."""
+    if (mine := laws.named_in(first)) and (theirs := laws.named_in(second)):
+        value = n.Name(reader.fresh("own~x"))
+        top, bottom = (laws.named_density(reader, law, value) for law, _ in (mine, theirs))
+        return n.Expectation((n.Binder(value.text, top.support),), top.value, build.log(n.Div(top.value, bottom.value)))
     own, other = probabilities.reference(reader, first), probabilities.reference(reader, second)
     if not reader.scope.variables and not reader.family:
         raise Unread("it is not clear which variable the two distributions are of")

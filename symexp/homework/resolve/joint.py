@@ -98,7 +98,8 @@ def density(reader: Reader, of: Values, given: Values, letter: str = "p") -> Nod
         return _normalised(reader, top, of, known)
     if any(map(scope.is_global, of.single)) and ((UNNORMALISED, "") in reader.context.locals) != reader.either(UNNORMALISED):
         # Whatever holds with an arbitrary function of the data in its place holds with the true one.
-        reader.guess(UNNORMALISED, [0])
+        if (UNNORMALISED, "") not in reader.context.locals:
+            reader.guess(UNNORMALISED, [0])
         return n.Div(top, n.Unknown("normaliser", tuple(x for name, x in given.single.items() if name not in of.single)))
     return n.Div(top, marginal(reader, given, settled))
 

@@ -30,6 +30,8 @@ class Density(NamedTuple):
 
 def named_in(items: Items) -> tuple[NamedLaw, Items] | None:
     """The law that is all of the items, and the value that it is taken at if they give one."""
+    if items and items[0].text == "chi" and spelled(items[0].upper) == "2" and len(items) == 2 - bool(items[0].lower):
+        return NamedLaw("ChiSquared", (items[0].lower or items[1:],)), []
     if len(items) != 2 or not items[1].is_fence("([") or not items[1].is_bare or not (name := law_named(items)):
         if len(items) == 2 and items[0].text == "Gamma" and items[1].is_fence("(") and find(items[1].inside, ","):
             name = "Gamma"
@@ -48,7 +50,7 @@ def named_density(reader: Reader, law: NamedLaw, value: Node) -> Density:
         return Density(build.ONE, n.Interval(build.ZERO, build.ONE))
     if law.name == "Uniform" and len(arguments) == 2:
         inside = n.Compare("and", n.Compare("<=", arguments[0], value), n.Compare("<=", value, arguments[1]))
-        return Density(n.Div(inside, build.subtract(*arguments[::-1])), n.Interval(*arguments))
+        return Density(n.Div(inside, build.subtract(*arguments[::-1])), n.Interval(*arguments), (None, n.Interval(arguments[0], build.INFINITY)))
     if law.name == "Wishart" and forms.only(law.arguments[0]) and law.arguments[0][0].text[0].isupper():
         arguments.reverse()  # Some books put the matrix first.
     options = [x for x in (forms_of(law.name) if law.name != "Uniform" else ()) if len(x.arguments) == len(arguments)]

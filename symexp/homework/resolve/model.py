@@ -23,7 +23,7 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
     if not (family := reader.family):
         return None
     name, indices = _own_name(reader, symbol), symbol.all_indices
-    if name in reader.scope.model_parameters:
+    if name in reader.scope.model_parameters and not (name == symbol.name and _second_parameter(reader, item, symbol)):
         node = _parameter(reader, name, symbol)
         node = build.call("sqrt", node) if name in family.notation.squares and symbol.letter != name else node
     elif label := _second_parameter(reader, item, symbol):
@@ -75,11 +75,11 @@ def _is_count(reader: Reader, symbol: Symbol) -> bool:
 
 def _second_parameter(reader: Reader, item: Item, symbol: Symbol) -> str:
     """The label of θ′, of θ̃, or of a θ₀ that is passed where the parameter goes."""
-    if symbol.letter not in reader.scope.model_parameters:
+    if symbol.letter not in reader.scope.model_parameters or not reader.family:
         return ""
     if symbol.name == symbol.letter:
         is_passed = symbol.indices and not item.upper and f"{item.text}_{spelled(item.lower)}" in reader.usage.passed
-        return spelled(item.lower) if is_passed and not _is_entry(reader, symbol) else ""
+        return spelled(item.lower) if is_passed and not _is_entry(reader, symbol) and not reader.family.usual else ""
     return "'" * item.primes or symbol.label or item.accent
 
 
@@ -182,7 +182,7 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
         return objectives.by_letter(reader, symbol, written)
     if symbol.letter not in (notation.base, notation.statistic, notation.log_partition, notation.partition):
         return None
-    if symbol.letter == notation.partition and written and len(written) == 1 and len(written[0]) > 3 and symbol.power:
+    if symbol.letter == notation.partition and written and len(written) == 1 and written[0][1:] and symbol.power:
         return None  # Z⁻¹(…) is a product.
     is_normaliser = symbol.letter in (notation.log_partition, notation.partition)
     slots, others = _slots(reader, written, by_position=not is_normaliser)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from symexp.homework.resolve import arithmetic, defaults, definitions, laws, model, objectives, probabilities, variables
 from symexp.homework.resolve.reader import Reader, local_key
+from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.symbols import OLD, Symbol
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.items import Item, Items, Unread, spelled
@@ -164,7 +165,8 @@ def arbitrary(reader: Reader, item: Item, symbol: Symbol) -> Node:
     elif item.primes and not symbol.label:
         reader.like[name] = (symbol.letter, 0)
     node = entry(n.Name(name), [arithmetic.expression(reader, index) for index in symbol.all_indices])
-    if item.font == "bold" and item.text[0].isupper() and item.text not in "YZ" and len(symbol.all_indices) < 2:
+    is_matrix = (item.font == "bold" and item.text not in "YZ") or reader.usage.has(item.text, Cue.MATRIX)
+    if is_matrix and item.text[0].isupper() and len(symbol.all_indices) < 2:
         reader.matrices.add(node)
     return node
 

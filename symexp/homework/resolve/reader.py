@@ -34,7 +34,7 @@ class Context:
 class Reader:
     def __init__(self, scope: Scope, choices: Mapping[str, int], sides: Sequence[Items] = ()) -> None:
         self.scope, self.usage, self.family, self.sides = scope, scope.usage, scope.family, sides
-        self.context, self._choices, self._steps = Context(), choices, 0
+        self.context, self._choices, self.steps = Context(), choices, 0
         self.forks: dict[str, int] = {}  # Each choice that came up, with its number of options.
         self.guesses: dict[str, int] = {}  # Those about the whole page, which another step may bear out.
         self.is_unusual = False  # Whether an operator was taken to reach otherwise than is the rule.
@@ -92,8 +92,8 @@ class Reader:
             yield
 
     def count_step(self) -> None:
-        self._steps += 1
-        if self._steps > limits.FORMULA_TOKENS:
+        self.steps += 1
+        if self.steps > limits.FORMULA_TOKENS:
             raise Unread(f"with its definitions written out, it is past the limit of {limits.FORMULA_TOKENS} symbols")
 
     def symbol(self, item: Item) -> Symbol:

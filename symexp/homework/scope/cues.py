@@ -15,7 +15,7 @@ class Cue(Enum):
     UNCONSTRAINED = r"\b(?:un(?:constrained|restricted)|interior)\b"
     ASIDE = r"\b(?:unlike|contrast\w*|other models?|different model|not necessarily|tempting|would be|in general\W+not)\b"
     GENERALISING = r"\b(?:general\w*|combin\w+|both|together|either)\b"
-    DROPPING = r"\b(?:up to|ignor\w+|drop\w*|omit\w*|neglect\w*|discard\w*|constants?)\b"
+    DROPPING = r"\b(?:up to|ignor\w+|drop\w*|omit\w*|neglect\w*|discard\w*|(?:additive|normali\w+|irrelevant) constants?)\b"
     # About the optimum
     AT_OPTIMUM = (
         r"\bat (?:the |an? |any |this |that |its )?(?:\w+[ -]){0,3}?"
@@ -23,9 +23,9 @@ class Cue(Enum):
         r"|\b(?:set|setting|sets|equat\w+|put\w*)\b[^.]{0,80}\b(?:zero|0)\b|\bstationarity|first-order condition|\bvanish"
     )
     EVERYWHERE = r"\beverywhere\b|\bfor (?:all|every|any) (?:values? of )?(?:the parameters?\b|\$([A-Za-z]+)\$)"
-    MAXIMUM_LIKELIHOOD = r"\bMLEs?\b|maximum[ -]likelihood|\bML\b|\bM[ -]?step\b|\bMAP\b|posterior mode"
+    MAXIMUM_LIKELIHOOD = r"\bMLEs?\b|maximum[ -]likelihood|\bML\b|\bM[ -]?step\b|\bMAP\b|posterior mode|\bm(?:ax|in)imi[sz]"
     OTHER_ESTIMATOR = r"\bmoments\b|\bMOM\b|plug-in|\bunbiased estimat|\bBayes estimat|\bsmooth"
-    VARYING = r"(?:depend\w*|involv\w+|contain\w*|free of|without|respect to|constant in|function of)((?:[^.$]{0,12}\$[^$]+\$)+)"
+    VARYING = r"(?:depend\w*|involv\w+|contain\w*|free of|without|respect to|constant in|functions? of)((?:[^.$]{0,12}\$[^$]+\$)+)"
     # What a formula is called
     LOG_LIKELIHOOD = r"\blog\W{0,2}likelihood\b|logarithm of the likelihood"
     LIKELIHOOD = r"\blikelihood\b"
@@ -40,8 +40,9 @@ class Cue(Enum):
     DISTRIBUTION = r"\b(?:distribution|density|pmf|pdf)"
     SIGMOID = r"sigmoid|logistic function"
     CONSTANT = r"\bconstant|terms? (?:that|which|not|free|indep)|not depend|independent of|contains neither"
-    ARBITRARY = r"\b(?:any|arbitrary|every|all)\b"
+    ARBITRARY = r"\b(?:any|arbitrary|every|all|general)\b"
     COVARIANCE = r"positive[ -](?:semi-?)?definite|symmetric|covariance|precision matrix"
+    MATRIX = r"\bmatri(?:x|ces)\b"
     ONE_HOT = r"one[ -]hot|1-of-|one-of-"
     BINARY = r"\bbinary\b"
     HIDDEN = r"\b(?:latent|hidden|unobserved)\b"
@@ -55,7 +56,7 @@ class Cue(Enum):
 
 ROLES = (
     *(Cue.DISTRIBUTION, Cue.SIGMOID, Cue.CONSTANT, Cue.ARBITRARY),
-    *(Cue.COVARIANCE, Cue.ONE_HOT, Cue.BINARY, Cue.HIDDEN),
+    *(Cue.COVARIANCE, Cue.MATRIX, Cue.ONE_HOT, Cue.BINARY, Cue.HIDDEN),
 )
 FORMULA = r"\$([^$]+)\$"
 # A name that words give to a formula, with the name first.
@@ -70,8 +71,8 @@ def roles_in(prose: str) -> Iterator[tuple[str, Cue | None]]:
     for found in re.finditer(r"\$[^$]*\$", prose):
         before = re.split(r"[.;] ", prose[max(0, found.start() - 60) : found.start()])[-1]
         after = re.split(r"[.;,] |\band \$", prose[found.end() : found.end() + 80])[0]
-        noun = re.search(r"((?:[\w-]+\s){0,4})(?:\$[^$]*\$(?:,| and) )?$", before)
-        verbs = r"(?:is|be|are|an?|denot\w+|for|stands?|collect\w*|absorb\w*|gather\w*|contains)"
+        noun = re.search(r"((?:[\w-]+\s){0,4})(?:\$[^$]*\$(?:,| and) ){0,3}$", before)
+        verbs = r"(?:is|be|are|an?|denot\w+|for|stands?|collect\w*|absorb\w*|gather\w*|contains|symmetric|positive)"
         said = re.match(rf"(?: and \$[^$]*\$)?\s({verbs}\b[^$]*)", after)
         about = f"{noun[1] if noun else ''} {said[1] if said else ''}"
         roles = [role for role in ROLES if role.search(about)]

@@ -114,6 +114,12 @@ class Scope:
         return replace(self, definitions={**self.definitions, key: definition})
 
     @cached_property
+    def generic(self) -> Scope:
+        """With no laws and no definitions. What holds here holds for whatever they are."""
+        domains = {name: x for name, x in self.domains.items() if name not in self.variables or is_finite(x)}
+        return Scope(self.usage, aliases=self.aliases, domains=domains)
+
+    @cached_property
     def model_names(self) -> frozenset[str]:
         """The variables, parameters, constants and labels of the model that was given."""
         family = self.family
@@ -144,7 +150,7 @@ class Scope:
         """The model's, those with a law, and those that only stand in a probability."""
         found = {}
         usage, written = self.usage, dict[str, set[str]]()
-        averaged = {x for x in usage.averaged if x.islower() or x not in usage.transposed}
+        averaged = {x for x in usage.averaged if x.islower() or (x not in usage.transposed and "-1" not in usage.raised.get(x, ())) or x == "Y"}
         for letter in sorted({*usage.random, *(() if self.laws or self.family else averaged)}):
             if letter in usage.indices - {"x", "y", "z", "h", "u", "v", "c", "s"} and letter in usage.ranges:
                 continue  # As the k of p(k), which is a value.
@@ -153,7 +159,7 @@ class Scope:
             written = {name: values for name, values in written.items() if name not in SAMPLES}
         if self.family:  # The page may add a prior, and cannot add variables by naming them.
             written = {name: values for name, values in written.items() if name in self.model_parameters}
-        for name in dict.fromkeys([*(x.variable for law in self.laws for x in law.of), *written]):
+        for name in dict.fromkeys([*(x.variable for law in self.laws for x in (*law.of, *law.given)), *written]):
             domain = self.domains.get(name) or self._domain_by_values(name, written.get(name, set()))
             found[name] = Variable(name, domain, self._has_entries(name))
         for binder in self.family.usual if self.family else ():
@@ -214,8 +220,10 @@ class Scope:
     def parameters(self) -> frozenset[str]:
         """Letters whose value is to be estimated, as far as the page shows."""
         own = {x for law in self.laws if not law.is_approximation for x in self.letters_through(law.parts)}
-        heads = (x.head for x in self.definitions.values() if x.head.item.text in ("L", "ell", "l", "J", "LL", "Q"))
-        own |= {x for head in heads for part in head.arguments.all for x in letters_in(part)}
+        heads = (x.head for x in self.definitions.values() if x.head.fence)
+        for head in heads:
+            letters = {x for part in head.arguments.all for x in letters_in(part)}
+            own |= letters if head.item.text in ("L", "ell", "l", "J", "LL", "Q") else letters & self.usage.hatted - set("xy")
         own |= self.usage.parameters | {x for x in self.usage.given if x in GREEK}
         others = self.usage.data | self.usage.indices | self.function_letters - {"p"} | {"e", self.usage.count}
         outcomes = {x for x in self.variables if not self.is_global(x)}

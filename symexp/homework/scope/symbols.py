@@ -131,6 +131,8 @@ def _subscript(item: Item, scope: Scope, either: Either) -> tuple[tuple[Items, .
     for part in filter(None, split(forms.unwrapped(item.lower) if item.lower[1:] else item.lower, ",", "|", ";")):
         if (cut := find(part, "=")) is not None:  # The k of φ_{j|y=k}.
             part = part[cut + 1 :]
+        if len(part) == 1 and part[0].text in scope.usage.rows and spelled(part[0].lower) in scope.usage.indices:
+            part = [forms.bare(part[0]), *part[0].lower]  # As some write x_{i_j} for xᵢⱼ.
         is_run = all(x.kind in ("letter", "number") for x in part) and spelled(part).lower() not in v.LABELS
         pieces: list[Items] = [[x] for x in part] if is_run else [part]
         kinds = [_is_index(piece, item, scope, either) for piece in pieces]

@@ -22,6 +22,7 @@ class Usage:
     def __init__(self, chains: Sequence[Chain] = (), prose: str = "", formulas: dict[str, list[Item]] | None = None):
         self.prose, self.formulas = prose, formulas or {}
         self.letters, self.bold, self.logged = set[str](), set[str](), set[str]()
+        self.hatted = set[str]()  # Letters that have an estimate.
         self.ranges: dict[str, tuple[Items, Items]] = {}  # The first limits that each index was given.
         self.summed = set[str]()  # Letters under a sum or a product.
         self.subscripts = defaultdict[str, set[str]](set)  # For each letter, the letters in its subscripts.
@@ -42,8 +43,9 @@ class Usage:
         for chain in chains:
             self._note_chain(chain)
         for spelling, role in roles_in(prose):
-            for item in (self.formulas.get(spelling) or [])[:1]:
-                self.roles[item.text].add(role)
+            listed = split(self.formulas.get(spelling) or [], ",")
+            for part in filter(None, listed if all(map(forms.only, listed)) else listed[:1]):
+                self.roles[part[0].text].add(role)
         self.indices = USUAL_INDICES | self.summed | self.ranges.keys()
         self.count = self._count()
         self.rows = self._rows()
@@ -119,6 +121,7 @@ class Usage:
         letter = item.text
         self.letters.add(letter)
         self.occurrences[letter] += 1
+        self.hatted |= {letter} if item.accent == "hat" or spelled(item.upper) == "*" else set()
         self.bold |= {letter} if item.font == "bold" else set()
         if item.lower:
             self.subscripts[letter] |= {x.text for x in item.lower if x.is_name}
@@ -142,7 +145,8 @@ class Usage:
         self.before_brackets.add(item.text)
         self.passed |= {spelled(x) for x in arguments.all if len(x) == 1}
         if item.text == "E" or forms.is_word(item, "Var", "Cov"):
-            self.averaged |= {x for part in arguments.all for x in letters_in(part)} & RANDOM_LETTERS
+            inside = {x for part in arguments.all for x in letters_in(part)}
+            self.averaged |= inside & RANDOM_LETTERS or inside & set("RSTW")
         if len(arguments.all) > 1:
             self.functions.add(item.text)
         if item.text in PROBABILITIES | APPROXIMATIONS or (item.text in ("f", "pi") and arguments.given):

@@ -186,7 +186,8 @@ class _Parser:
             return [Item("word", text[1:], token, token)]
         for pattern, (look, accent) in v.GUESSES.items():
             if found := re.fullmatch(pattern, text):
-                return [Item("letter", next(filter(None, found.groups())), token, token, font=look, accent=accent)]
+                letter = next(filter(None, found.groups()))
+                return [Item("letter", letter.upper() if look == "board" else letter, token, token, font=look, accent=accent)]
         return [Item("bad", _complaint(token), token, token)]
 
     def physics_derivative(self, command: Token, stream: Stream, depth: int) -> list[Item]:

@@ -164,7 +164,8 @@ ACRONYMS = frozenset(["LL", "NLL", "MSE", "RSS", "SSE", "ELBO", "MLE", "MAP", "M
 _LETTER = "|".join([*GREEK, "[A-Za-z]"])
 GUESSES = {
     rf"\\(?:bold|bf|bm|mb|vec|vv|b|v)({_LETTER})|\\({_LETTER})(?:bf|vec|b|v)|\\([a-z])\3": ("bold", ""),
-    r"\\(?:mc|cal|c)([A-Z])|\\([A-Z])cal": ("script", ""),
+    r"\\(?:mc|cal|c)([A-Z])|\\([A-Z])cal|\\([LN])": ("script", ""),
+    r"\\([A-Z])\1|\\(?:bb|mbb)([A-Z])|\\([EPRV])|\\([Ee])(?:x|xpect\w*)": ("board", ""),
     **{rf"\\({_LETTER}){accent}|\\{accent}({_LETTER})": ("", accent) for accent in ("hat", "bar", "tilde")},
 }
 
