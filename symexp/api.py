@@ -20,10 +20,10 @@ from symexp.tasks.verify import verify
 
 if TYPE_CHECKING:
     from symexp.homework.check import Subject
-    from symexp.homework.report import Report
-    from symexp.tasks.exercise import Exercise
     from symexp.homework.grade.assignment import Assignment
     from symexp.homework.grade.gradebook import Gradebook
+    from symexp.homework.report import Report
+    from symexp.tasks.exercise import Exercise
     from symexp.tasks.table import Table
 
 Notation = Mapping[str, Any] | Source | None
@@ -90,9 +90,9 @@ def check(
 
     With no model, each problem is marked under the one that it declares. `macros` is a course's macro file.
     """
+    from symexp.homework import check as checking
     from symexp.homework.document.macros import macros_of
     from symexp.homework.document.source import files_of, read_sources, sources
-    from symexp.homework import check as checking
 
     if not isinstance(text, str | os.PathLike):
         raise SymexpError(f"A derivation is text or a path, not {type(text).__name__}.")

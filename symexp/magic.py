@@ -5,8 +5,8 @@ from typing import Any
 
 from symexp.api import check
 from symexp.errors import SymexpError
-from symexp.model import Model
 from symexp.homework.report import Report
+from symexp.model import Model
 
 USAGE = "%%symexp_check [MODEL] [--notation FILE] [--macros FILE]"
 

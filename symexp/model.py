@@ -27,8 +27,8 @@ from symexp.tasks.sheet import blocks, require_sound
 from symexp.tasks.verify import Verification, verify
 
 if TYPE_CHECKING:
-    from symexp.inference.engine import Engine
     from symexp.homework.check import Subject
+    from symexp.inference.engine import Engine
     from symexp.tasks.fit.result import Fit
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from symexp.homework.document import read_document
 from symexp.homework.document.segments import Math
 from symexp.homework.document.source import sources
-from symexp.homework.document import read_document
 from symexp.homework.grade.matching import answers
 
 NUMBERS, PARTS = ["1", "2"], ["1a", "1(b)", "2"]

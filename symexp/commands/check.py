@@ -11,9 +11,9 @@ from symexp.commands import common
 from symexp.errors import SymexpError
 from symexp.files import decode, refuse_to_overwrite
 from symexp.homework.document.source import files_of, read_sources, sources
+from symexp.homework.report import Report
 from symexp.render.formats import ending_of
 from symexp.render.terminal import printable
-from symexp.homework.report import Report
 
 
 def run(options: Namespace) -> int:

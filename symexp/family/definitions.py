@@ -4,7 +4,19 @@ from collections.abc import Iterable
 
 from symexp.family.family import Family, Variable, Variables
 from symexp.language import nodes as n
-from symexp.language.build import ONE, add, exp, factors_of, log, multiply, negate, substitute, subtract, termwise, total
+from symexp.language.build import (
+    ONE,
+    add,
+    exp,
+    factors_of,
+    log,
+    multiply,
+    negate,
+    substitute,
+    subtract,
+    termwise,
+    total,
+)
 from symexp.language.domains import is_joint, sizes_of
 from symexp.language.nodes import Node
 

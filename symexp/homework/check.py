@@ -37,7 +37,11 @@ Loader = Callable[[str], Subject]
 
 
 def check(
-    sources: Sequence[Source], subject: Subject | None, load: Loader, macros: dict[str, Macro] | None = None, seed: int = 0
+    sources: Sequence[Source],
+    subject: Subject | None,
+    load: Loader,
+    macros: dict[str, Macro] | None = None,
+    seed: int = 0,
 ) -> Report:
     """`load` gives the model that a comment in the text names."""
     parts, omissions = read_document(sources, macros)
@@ -67,16 +71,25 @@ def _words(subject: Subject | None) -> set[str]:
     return {*family.arrays.shapes, *family.labels, *family.notation.letters} if family else set()
 
 
-def _marked(found: Sequence[Problem], given: Subject | None, load: Loader, seed: int) -> Iterator[tuple[Setting, list[Step]]]:
+def _marked(
+    found: Sequence[Problem], given: Subject | None, load: Loader, seed: int
+) -> Iterator[tuple[Setting, list[Step]]]:
     before, judges = None, dict[Benches | None, Judge]()
     for problem in found:
         subject = given or ((name := _guessed_model(problem)) and load(name)) or None
-        benches = subject and (subject.usual if subject.usual and _is_in_usual_letters(problem, subject.usual) else subject.benches)
+        benches = subject and (
+            subject.usual if subject.usual and _is_in_usual_letters(problem, subject.usual) else subject.benches
+        )
         judge = judges.get(benches) or judges.setdefault(benches, Judge(benches, seed))
-        follower = Follower(opened(problem.chains, problem.usage, benches and judge.family, given is not None, before), judge)
+        follower = Follower(
+            opened(problem.chains, problem.usage, benches and judge.family, given is not None, before), judge
+        )
         taken = list(follower.follow(problem.chains))
         numbers, before = {chain: number for number, chain in enumerate(problem.chains)}, follower.scope
-        steps = [replace(step, chain=numbers[x.link.chain]) for x, step in zip(taken, Marker(taken, before, judge).steps(), strict=True)]
+        steps = [
+            replace(step, chain=numbers[x.link.chain])
+            for x, step in zip(taken, Marker(taken, before, judge).steps(), strict=True)
+        ]
         yield _setting(problem, subject.name if subject else FROM_THE_PAGE, before, steps), steps
 
 
@@ -85,7 +98,9 @@ def _guessed_model(problem: Problem) -> str:
     usage = problem.usage
     for chain in problem.chains:
         head = chain.equated
-        declares = any(sign.text == "sim" for sign in chain.signs) or (head and head.fence and not head.under and head.item.text in {*PROBABILITIES, "f"})
+        declares = any(sign.text == "sim" for sign in chain.signs) or (
+            head and head.fence and not head.under and head.item.text in {*PROBABILITIES, "f"}
+        )
         letters = {item.text for side in chain.sides for item in side} if chain.signs else set()
         if declares or (head and head.item.text in "AZT" and chain.inline and "h" not in usage.letters):
             return ""
@@ -97,12 +112,22 @@ def _guessed_model(problem: Problem) -> str:
 
 def _is_in_usual_letters(problem: Problem, usual: Benches) -> bool:
     family, letters = usual.declared.family, problem.usage.letters
-    defined = {chain.head.item.text for chain in problem.chains if chain.equated and chain.head and not chain.head.item.lower and not chain.head.item.accent}
+    defined = {
+        chain.head.item.text
+        for chain in problem.chains
+        if chain.equated and chain.head and not chain.head.item.lower and not chain.head.item.accent
+    }
     own = {root_name(binder.name) for binder in family.usual} & letters - {"p"} - {"pi"} | ({"p"} & problem.usage.alone)
-    natural = {family.theta.text, *(x.name.partition("_")[0] for x in family.parameters), *family.notation.letters - {"p", "n"}}
+    natural = {
+        family.theta.text,
+        *(x.name.partition("_")[0] for x in family.parameters),
+        *family.notation.letters - {"p", "n"},
+    }
     natural -= problem.usage.summed
     has_gradient = any(item.is_symbol("nabla") for chain in problem.chains for side in chain.sides for item in side)
-    return not own & defined and (bool(own & {root_name(x.name) for x in family.usual}) or not (natural & letters or has_gradient))
+    return not own & defined and (
+        bool(own & {root_name(x.name) for x in family.usual}) or not (natural & letters or has_gradient)
+    )
 
 
 def _setting(problem: Problem, model: str, scope: Scope, steps: Sequence[Step]) -> Setting:
@@ -110,14 +135,23 @@ def _setting(problem: Problem, model: str, scope: Scope, steps: Sequence[Step]) 
     laws = [written(law.source) for law in scope.laws if not law.is_earlier and law.source[1:]]
     laws += [_in_words(law) for law in scope.laws if not law.is_earlier and not law.source[1:]]
     normalisers = [f"{written([x.head.item])}" for x in scope.definitions.values() if x.normalises and not x.is_earlier]
-    same = [f"{name_latex(letter)} = {name_latex(other)}" for letter, other in scope.aliases.items() if letter in scope.usage.letters]
+    same = [
+        f"{name_latex(letter)} = {name_latex(other)}"
+        for letter, other in scope.aliases.items()
+        if letter in scope.usage.letters
+    ]
     kinds = {
         "random": [x for x in scope.variables if x in scope.usage.letters or x in scope.aliases.values()],
         "parameters": sorted(scope.parameters & scope.usage.letters),
         "data": sorted({scope.aliases.get(x, x) for x in scope.usage.data} - scope.variables.keys() - scope.parameters),
     }
-    letters = {kind: [name_latex(x) for x in names] for kind, names in kinds.items()} | {"normaliser": normalisers, "the same": same}
-    return Setting(problem.title, steps[0].line if steps else 0, model, laws, {kind: x for kind, x in letters.items() if x})
+    letters = {kind: [name_latex(x) for x in names] for kind, names in kinds.items()} | {
+        "normaliser": normalisers,
+        "the same": same,
+    }
+    return Setting(
+        problem.title, steps[0].line if steps else 0, model, laws, {kind: x for kind, x in letters.items() if x}
+    )
 
 
 def _in_words(law: object) -> str:

@@ -23,6 +23,7 @@ from symexp.homework.syntax.chains import Chain, last_sentence
 from symexp.homework.syntax.forms import Head
 from symexp.homework.syntax.items import Items, Unread, letters_in, spelled
 from symexp.language import nodes as n
+from symexp.language.build import BINARY
 from symexp.language.names import root_name
 
 # No list of forms foresees all that people type, and one step must not cost the others their marks.
@@ -62,9 +63,15 @@ class Follower:
             yield from self._chain(chain, (*cases, *self._conditions_after(chain, following)))
 
     def _take_condition(self, chain: Chain) -> None:
-        stated = {name: x for name, x in conditions.domains_in(chain, self.scope) if not self.scope.domains.get(name, x).has(*laws.JOINT_DOMAINS)}
+        stated = {
+            name: x
+            for name, x in conditions.domains_in(chain, self.scope)
+            if not self.scope.domains.get(name, x).has(*laws.JOINT_DOMAINS)
+        }
         is_case = conditions.is_cased_by(chain) and not chain.trailing
-        self.scope = replace(self.scope, domains={**self.scope.domains, **stated}, cases=self.scope.cases + (chain,) * is_case)
+        self.scope = replace(
+            self.scope, domains={**self.scope.domains, **stated}, cases=self.scope.cases + (chain,) * is_case
+        )
 
     def _conditions_after(self, chain: Chain, following: Sequence[Chain]) -> Iterator[Chain]:
         for later in following:
@@ -80,7 +87,9 @@ class Follower:
             self.scope = standard_form.with_implied_normaliser(form)
 
     def _chain(self, chain: Chain, cases: tuple[Chain, ...]) -> Iterator[Taken]:
-        is_cued = bool(Cue.AT_OPTIMUM.search(f"{chain.sentence} {chain.remark}")) or (chain.implied and self._is_at_optimum)
+        is_cued = bool(Cue.AT_OPTIMUM.search(f"{chain.sentence} {chain.remark}")) or (
+            chain.implied and self._is_at_optimum
+        )
         self.scope = self._with_objective(chain)
         for position, sign in enumerate(chain.signs):
             if sign.text in v.DESCRIPTIONS.values():
@@ -109,7 +118,9 @@ class Follower:
             return Taken(link, _as_written(link), is_definition=not holds, piece=piece * (holds is False))
         if any(map(maximisers.has_maximiser, link.sides)):
             return self._take_maximiser(link)
-        if (law := link.sign in ("=", "propto") and laws.proposed(*link.sides, link.chain, link.sign, link.scope)) and (taken := self._take_law(link, law)):
+        if (law := link.sign in ("=", "propto") and laws.proposed(*link.sides, link.chain, link.sign, link.scope)) and (
+            taken := self._take_law(link, law)
+        ):
             return taken
         proposal = symbols.proposal_in(link)
         taken = self._take_proposal(link, *proposal) if proposal else Taken(link, self._claim(link))
@@ -131,14 +142,19 @@ class Follower:
         is_function = law.letter not in laws.PROBABILITIES | laws.APPROXIMATIONS | scope.density_letters
         attempt = self._claim(link) if not is_function or scope.laws or law.signature else _unread(link, "").attempt
         undeclared = attempt.reading.reader.undeclared if attempt.reading else {}
-        is_open = not attempt.reading or any(x.endswith("()") and x in attempts.names_in(attempt.reading.nodes[0]) for x in undeclared)
+        is_open = not attempt.reading or any(
+            x.endswith("()") and x in attempts.names_in(attempt.reading.nodes[0]) for x in undeclared
+        )
         is_open = is_open or any(x in attempt.reading.nodes[1].free for x in attempts.one_sided(attempt.reading))  # type: ignore[union-attr]
         is_open = is_open or EARLIER in attempt.reading.reader.guesses  # type: ignore[union-attr]
         is_supposed = law.is_approximation and Cue.SUPPOSING.search(link.words)
         if attempt.holds or not is_open or is_supposed or not laws.is_explicit(law, scope):
             return Taken(link, attempt) if attempt.holds or not is_function else None
         settled = laws.settled(law, scope, self.judge)
-        if is_function and not (settled.laws[-1].is_normalised or law.signature or Cue.DENSITY.search(link.chain.sentence)):
+        is_telling = (
+            settled.laws[-1].is_normalised and settled.domains.get(law.of[0].variable) != BINARY
+        )  # As x alone is.
+        if is_function and not (is_telling or law.signature or Cue.DENSITY.search(link.chain.sentence)):
             return None
         written = _as_written(replace(link, scope=settled))
         if written.reading:
@@ -162,16 +178,27 @@ class Follower:
         """L may be any form of the likelihood. What is free of the parameters may be left out of it."""
         has_letter = head.item.text in objectives.LETTERS or head.item.text in link.scope.model_letters | {"I", "F"}
         other = "score" if Cue.SCORE.search(link.chain.sentence) else "likelihood"
-        link = replace(link, flags=(objectives.ANY_FORM, *[f"{head.item.text} is the {other}"] * (not has_letter)))
+        flags = [objectives.ANY_FORM, *[f"{head.item.text} is the {other}"] * (not has_letter)]
+        link = replace(link, flags=(*flags, *[objectives.NO_PRODUCT] * symbols.is_a_logarithm(head, link)))
         attempt = self._claim(link)
-        if attempt.holds or head.item.text in link.scope.model_letters and not link.scope.family.usual:  # type: ignore[union-attr]
+        if attempt.holds or (head.item.text in link.scope.model_letters and not link.scope.family.usual):  # type: ignore[union-attr]
             return attempt
-        for reading in islice((x for x in attempts.read(link) if isinstance(x, Reading) and not x.reader.is_unusual), 6):
-            is_product = set(reading.reader.quantities.values()) & {objectives.LIKELIHOOD, objectives.ONE_FACTOR} and not head.under
+        for reading in islice(
+            (x for x in attempts.read(link) if isinstance(x, Reading) and not x.reader.is_unusual), 6
+        ):
+            is_product = (
+                set(reading.reader.quantities.values()) & {objectives.LIKELIHOOD, objectives.ONE_FACTOR}
+                and not head.under
+            )
             logs = [n.Call("log", (side,)) if is_product else side for side in reading.nodes]
             varying = attempts.varying_names(link, reading)[0] if link.scope.parameters else frozenset()
             statement = up_to_a_constant(Statement.of(n.Relation(*logs), reading.reader), varying, reading.reader)
-            if reading.reader.quantities and varying and (finding := self.judge.test(statement)).holds and _has_no_constant(reading, varying):
+            if (
+                reading.reader.quantities
+                and varying
+                and (finding := self.judge.test(statement)).holds
+                and _has_no_constant(reading, varying)
+            ):
                 return Attempt(reading, statement, finding)
         return attempt
 
@@ -184,7 +211,9 @@ class Follower:
             self.scope = symbols.with_definition(head, [], link, form)
         elif head.item.text not in scope.model_letters or attempt.holds:
             self.scope = symbols.with_definition(head, body, link, "" if attempt.holds else objectives.MISNAMED)
-        is_redefined = bool(form and head.item.text in scope.model_letters and reading and not isinstance(reading.nodes[0], n.Objective))
+        is_redefined = bool(
+            form and head.item.text in scope.model_letters and reading and not isinstance(reading.nodes[0], n.Objective)
+        )
         return Taken(link, attempt, is_definition=is_redefined)
 
     def _define(self, link: Link, head: Head, body: Items) -> Taken:
@@ -210,13 +239,23 @@ class Follower:
             return scope
         reading = next((x for x in attempts.of_sides(sides[:1], scope) if isinstance(x, Reading)), None)
         slope = reading and next((x for x in reading.nodes[0].walk() if isinstance(x, n.Derivative)), None)
-        if not reading or not slope or isinstance(slope.body, n.Derivative) or isinstance(slope.body, n.Div) and slope.body.has(n.Derivative):
+        if (
+            not reading
+            or not slope
+            or isinstance(slope.body, n.Derivative)
+            or (isinstance(slope.body, n.Div) and slope.body.has(n.Derivative))
+        ):
             return scope
-        is_summed = any(isinstance(x, n.Sum | n.Product | n.Objective | n.Transpose) and has_data(x) for x in slope.body.walk())
+        is_summed = any(
+            isinstance(x, n.Sum | n.Product | n.Objective | n.Transpose) and has_data(x) for x in slope.body.walk()
+        )
         if not (len(sides) < len(chain.sides) or is_summed or letters_in(sides[0]) & OBJECTIVES):
             return scope
         letters = {reading.reader.scope.aliases.get(x, x) for x in attempts.letters_of(slope.target)}
-        return replace(scope, objectives=(*scope.objectives, Objective(sides[0], frozenset(letters), sides[-1] if sides[1:] else ())))
+        return replace(
+            scope,
+            objectives=(*scope.objectives, Objective(sides[0], frozenset(letters), sides[-1] if sides[1:] else ())),
+        )
 
     def _note(self, taken: Taken) -> None:
         """What a step leaves behind for later ones."""
@@ -224,19 +263,38 @@ class Follower:
         reading, head = attempt.reading, link.chain.equated
         key = symbol_of(head.item, scope).key if head else None
         own = scope.definitions.get(key) if key else None
-        is_objective = head and (head.item.text in OBJECTIVES or (head.fence and letters_in(head.fence.inside) & scope.usage.hatted and head.item.text.isupper()))
+        is_objective = head and (
+            head.item.text in OBJECTIVES
+            or (head.fence and letters_in(head.fence.inside) & scope.usage.hatted and head.item.text.isupper())
+        )
         if own and head and is_objective and not link.position and own.bodies and own.bodies[0] is link.sides[1]:
             letters = {x[0].text for x in head.arguments.all if x[0].is_name and not scope.variable(x[0].text)}
-            scope = replace(scope, objectives=(*scope.objectives, Objective(link.sides[0], frozenset(letters or scope.parameters))))
+            scope = replace(
+                scope, objectives=(*scope.objectives, Objective(link.sides[0], frozenset(letters or scope.parameters)))
+            )
         if taken.is_definition:
             pass
         elif attempt.holds and reading and not reading.reader.is_unusual:
             scope = replace(scope, borne_out={**scope.borne_out, **reading.reader.guesses})
         elif key and own and own.bodies and link.position and link.sign == "=" and own.bodies[0] is link.chain.sides[1]:
-            is_open = not reading or attempt.finding.holds is None or attempts.one_sided(reading) or reading.nodes[0].has(n.Unknown)
+            is_open = (
+                not reading
+                or attempt.finding.holds is None
+                or attempts.one_sided(reading)
+                or reading.nodes[0].has(n.Unknown)
+            )
             scope = scope.defining(key, replace(own, bodies=(*own.bodies[:2], link.sides[1]))) if is_open else scope
-        if reading and link.sign == "=" and not taken.is_definition and (not attempt.holds or attempt.finding.at_optimum):
-            if (not link.position or link.has_zero) and not any(map(derivatives.starts_with_one, link.sides)) and not reading.reader.stages:
+        if (
+            reading
+            and link.sign == "="
+            and not taken.is_definition
+            and (not attempt.holds or attempt.finding.at_optimum)
+        ):
+            if (
+                (not link.position or link.has_zero)
+                and not any(map(derivatives.starts_with_one, link.sides))
+                and not reading.reader.stages
+            ):
                 scope = replace(scope, premise=(link.sides[0], link.sides[1]))
         self.scope = scope
 
@@ -262,7 +320,10 @@ def _has_no_constant(reading: Reading, varying: frozenset[str]) -> bool:
 
 def _renamings(scope: Scope, reading: Reading) -> Iterator[Scope]:
     """The page may have letters of its own for those parameters of the given model that it never writes."""
-    own = sorted({reading.reader.undeclared[x] for x in attempts.one_sided(reading) if not x.endswith("()")} - scope.usage.indices)
+    own = sorted(
+        {reading.reader.undeclared[x] for x in attempts.one_sided(reading) if not x.endswith("()")}
+        - scope.usage.indices
+    )
     if scope.family and scope.is_given and own:
         written = scope.usage.letters | set(scope.aliases.values())
         unused = [x.name for x in scope.family.usual if root_name(x.name) not in written]

@@ -22,12 +22,16 @@ from symexp.language.build import ZERO
 from symexp.language.latex import SIGNS, latex
 from symexp.language.nodes import Node
 
+BENEFIT = 3  # A problem starts as if so many steps had been confirmed, since a short one shows little.
+
 
 class Marker:
     def __init__(self, problem: Sequence[Taken], scope: Scope, judge: Judge) -> None:
         """`scope` is the one at the problem's end, which knows all that was borne out."""
         self.problem, self.scope, self.judge = problem, scope, judge
         self.slips: list[Slip] = []
+        claims = [taken.attempt.holds for taken in problem if not taken.is_definition]
+        self.share_right = (sum(claims) + BENEFIT) / (len(claims) + BENEFIT)
 
     def steps(self) -> Iterator[Step]:
         chain = list[Step]()
@@ -47,7 +51,11 @@ class Marker:
         wrong = [step for step in chain if step.verdict == "wrong"]
         ends = [step.statement for step in chain if step.statement and step.statement.relation.rhs != ZERO]
         if wrong and ends and all(end.relation.sign == "=" for end in ends):
-            whole = replace(ends[0], relation=n.Relation(ends[0].relation.lhs, ends[-1].relation.rhs), free={**ends[0].free, **ends[-1].free})
+            whole = replace(
+                ends[0],
+                relation=n.Relation(ends[0].relation.lhs, ends[-1].relation.rhs),
+                free={**ends[0].free, **ends[-1].free},
+            )
             self.slips.append(Slip(replace(whole, search=None), wrong[0].line))
 
     def _step(self, taken: Taken, before: Sequence[Step], has_support: bool) -> Step:
@@ -64,14 +72,26 @@ class Marker:
         if taken.piece:
             cause = [f"With the other pieces given, this {taken.piece} does not reproduce the density."]
             return step("wrong", kind="identity", mistake="standard-form", explanation=cause)
-        if taken.is_definition or statement is None or finding.comparer is None and finding.holds:
+        if taken.is_definition or statement is None or (finding.comparer is None and finding.holds):
             return step("right")
         finding = self._despite_range(taken, statement) or finding
         diagnosis = partial(diagnose, self.judge, reading, statement, finding, self.slips, before, link.sign)
-        case = policies.Case(link, reading, statement, finding, self.judge, self.scope.borne_out, has_support, diagnosis)
+        case = policies.Case(
+            link,
+            reading,
+            statement,
+            finding,
+            self.judge,
+            self.scope.borne_out,
+            has_support,
+            self.share_right,
+            diagnosis,
+        )
         if doubt := policies.doubt_about(case):
             return step("unchecked", mistake="unread", explanation=[f"Not checked: {doubt[1]}."], policy=doubt[0])
-        step = partial(step, kind="optimum" if finding.at_optimum or (reading.reader.stages and finding.holds) else "identity")
+        step = partial(
+            step, kind="optimum" if finding.at_optimum or (reading.reader.stages and finding.holds) else "identity"
+        )
         if finding.holds:
             return step("right")
         found = case.diagnosis
@@ -88,7 +108,9 @@ class Marker:
     def _despite_range(self, taken: Taken, statement: Statement) -> Any:
         """The failure of an estimate where the data press it against the end of its range, unless words allow for that."""
         link = taken.link
-        if not (taken.attempt.holds and taken.attempt.finding.at_optimum) or not (pressed := self.judge.on_edge(statement)):
+        if not (taken.attempt.holds and taken.attempt.finding.at_optimum) or not (
+            pressed := self.judge.on_edge(statement)
+        ):
             return None
         words = f"{link.words} {link.chain.after}"
         is_allowed_for = link.conditions or Cue.SUPPOSING.search(words) or Cue.UNCONSTRAINED.search(words)
@@ -107,4 +129,6 @@ def _placed(taken: Taken, verdict: str, **more: Any) -> Step:
     source, side = sign.first.source, chain.sides[position + 1] or [sign]
     bad = next((item for part in taken.link.sides for item in walk(part) if item.kind == "bad"), None)
     more.setdefault("excerpt", Excerpt.of(bad, bad) if bad else Excerpt.of(side[0], side[-1]))
-    return Step(source.place(sign.first.start)[0], verdict, cell=source.cell, file=source.name, section=chain.section, **more)
+    return Step(
+        source.place(sign.first.start)[0], verdict, cell=source.cell, file=source.name, section=chain.section, **more
+    )

@@ -44,10 +44,19 @@ def _problem(title: str, builder: ChainBuilder) -> Problem:
 def _starts(parts: Sequence[Segment]) -> dict[int, str]:
     """Where each problem starts, with its title: at those that are named so, or else at the outermost headings."""
     headings = {k: x for k, x in enumerate(parts) if isinstance(x, Heading)}
-    named = {k: x.text or f"Problem {x.number}" for k, x in headings.items() if x.kind == "task" or Cue.PROBLEM.search(x.text)}
+    named = {
+        k: x.text or f"Problem {x.number}"
+        for k, x in headings.items()
+        if x.kind == "task" or Cue.PROBLEM.search(x.text)
+    }
     for number, part in enumerate(parts):
         before = parts[number - 1] if number else Prose("\n")
-        if isinstance(part, Prose) and isinstance(before, Prose) and before.text.endswith("\n") and (found := Cue.PROBLEM.search(part.text)):
+        if (
+            isinstance(part, Prose)
+            and isinstance(before, Prose)
+            and before.text.endswith("\n")
+            and (found := Cue.PROBLEM.search(part.text))
+        ):
             named[number] = re.sub(r"^\W+", "", found[0])
     sections = {k: x for k, x in headings.items() if x.kind == "section" and not Cue.PART.search(x.text)}
     levels = sorted(x.level for x in sections.values())

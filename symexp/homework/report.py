@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from symexp.files import refuse_to_overwrite
+from symexp.homework.step import Step
 from symexp.render import document as d
 from symexp.render.formats import Shown
 from symexp.render.terminal import plain, printable
 from symexp.render.unicode_math import unicode_math
-from symexp.homework.step import Step
 
 KINDS = {"identity": "right", "definition": "a definition", "optimum": "right, at the optimum"}
 COLOURS = {"right": "32", "wrong": "1;31", "unchecked": "33"}
@@ -33,7 +33,9 @@ class Setting:
         parts: list[str | d.Math] = [f"{self.title or 'From line ' + str(self.line)}. Model: {self.model}. "]
         for label, formulas in {"Laws": self.laws, **self.letters}.items():
             separators = [f"{label.capitalize()}: ", *["; " if label == "Laws" else ", "] * len(formulas)]
-            parts += [x for pair in zip(separators, map(d.Math, formulas), strict=False) for x in pair] + [". "] * bool(formulas)
+            parts += [x for pair in zip(separators, map(d.Math, formulas), strict=False) for x in pair] + [". "] * bool(
+                formulas
+            )
         return parts
 
 
@@ -68,7 +70,13 @@ class Report(Shown):
     def as_json(self) -> dict[str, Any]:
         steps = [step.as_json() for step in self.steps]
         problems = [vars(problem) for problem in self.problems]
-        return {"model": self.model, "problems": problems, "steps": steps, "notes": self.notes, "complete": self.complete}
+        return {
+            "model": self.model,
+            "problems": problems,
+            "steps": steps,
+            "notes": self.notes,
+            "complete": self.complete,
+        }
 
     def document(self) -> d.Document:
         notes = (d.words(note, tone="unchecked") for note in self.notes)
@@ -88,7 +96,9 @@ class Report(Shown):
             place = printable(":".join(filter(None, [step.file, cell, str(step.line)])))
             place = f"line {place}" if place.isdigit() else place
             if step.verdict == "right":
-                lines.append(f"{place}: {tinted(KINDS[step.kind], 'right') if not step.is_definition else KINDS[step.kind]}")
+                lines.append(
+                    f"{place}: {tinted(KINDS[step.kind], 'right') if not step.is_definition else KINDS[step.kind]}"
+                )
                 continue
             lines.append(f"{place}: {tinted(step.verdict, step.verdict)}: {printable(step.cause)}")
             if excerpt := step.excerpt:
@@ -114,7 +124,13 @@ def steps_table(steps: list[Step]) -> d.Table:
         if step.counterexample:
             shown.append(d.words(str(step.counterexample), tone="quiet"))
         mark = KINDS[step.kind] if step.verdict == "right" else step.verdict
-        rows.append([[d.words(step.place, tone="quiet")], [d.words(mark, tone="quiet" if step.is_definition else step.verdict)], shown])
+        rows.append(
+            [
+                [d.words(step.place, tone="quiet")],
+                [d.words(mark, tone="quiet" if step.is_definition else step.verdict)],
+                shown,
+            ]
+        )
     return d.Table(
         [[d.words(title, tone="strong")] for title in ("Where", "Mark", "Step, as it was read")], rows, [1, 1.3, 8]
     )

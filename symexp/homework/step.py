@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from symexp.homework.diagnose.counterexample import Counterexample
+from symexp.homework.judge.statements import Statement
 from symexp.homework.syntax.items import Item
 from symexp.render import document as d
 from symexp.render.terminal import plain
-from symexp.homework.diagnose.counterexample import Counterexample
-from symexp.homework.judge.statements import Statement
 
 
 @dataclass(frozen=True)

@@ -10,22 +10,22 @@ from pathlib import Path
 from symexp.errors import SymexpError
 from symexp.family.family import Family
 from symexp.files import write_files
+from symexp.homework.check import Subject, check
+from symexp.homework.diagnose import algebra_edits, model_edits
+from symexp.homework.diagnose.place import Edit, places
+from symexp.homework.diagnose.repairs import MISTAKES, edited
+from symexp.homework.document.source import sources
+from symexp.homework.judge.judge import Judge
+from symexp.homework.judge.statements import Statement
+from symexp.homework.step import Step
 from symexp.language import nodes as n
 from symexp.language.build import ZERO
 from symexp.language.latex import latex
 from symexp.language.nodes import Node
-from symexp.homework.document.source import sources
 from symexp.render import document as d
 from symexp.render.formats import Shown, answers_beside, ending_of, render
 from symexp.symbolic.column import Column
 from symexp.symbolic.derivation import Derivation
-from symexp.homework.check import Subject, check
-from symexp.homework.diagnose import algebra_edits, model_edits
-from symexp.homework.judge.judge import Judge
-from symexp.homework.judge.statements import Statement
-from symexp.homework.diagnose.place import Edit, places
-from symexp.homework.diagnose.repairs import MISTAKES, edited
-from symexp.homework.step import Step
 from symexp.tasks.sheet import blocks
 
 MOST_TRIES, FEWEST_LINES = 60, 5

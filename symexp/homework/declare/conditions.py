@@ -15,7 +15,7 @@ from symexp.homework.syntax.chains import Chain
 from symexp.homework.syntax.items import Item, Items, find, spelled, split, walk
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.domains import array_of
+from symexp.language.domains import array_of, unit_of
 from symexp.language.nodes import Node
 
 BOUNDS = {"<": False, "<=": False, ">": True, ">=": True}  # Whether the right side is a lower bound.
@@ -30,7 +30,11 @@ def _symbols(side: Items) -> list[Item]:
 
 
 def _is_list(side: Items) -> bool:
-    is_set = len(side) == 1 and side[0].is_fence("{") and (find(side[0].inside, ",", ":", "|") is not None or not side[0].is_bare)
+    is_set = (
+        len(side) == 1
+        and side[0].is_fence("{")
+        and (find(side[0].inside, ",", ":", "|") is not None or not side[0].is_bare)
+    )
     return is_set or find(side, ",") is not None
 
 
@@ -47,9 +51,14 @@ def is_condition(chain: Chain, scope: Scope) -> bool:
         has_dots = any(x.is_symbol("dots") for side in chain.sides[:1] for x in side)
         return is_aside and (has_dots or (is_cued and "=" not in signs and forms.is_number(chain.sides[-1])))
     symbol = symbol_of(named[0], scope)
-    is_known = symbol.key in scope.definitions or symbol.letter in scope.model_letters - {scope.usage.count, *scope.model_parameters}
+    is_known = symbol.key in scope.definitions or symbol.letter in scope.model_letters - {
+        scope.usage.count,
+        *scope.model_parameters,
+    }
     is_simple = all(
-        forms.is_number(side) or (_symbols(side) and side[0].accent != "bar") or (len(side) == 3 and forms.is_number(side[1:]))
+        forms.is_number(side)
+        or (_symbols(side) and side[0].accent != "bar")
+        or (len(side) == 3 and forms.is_number(side[1:]))
         for side in chain.sides
     )
     if symbol.stage or named[0].accent:
@@ -67,13 +76,28 @@ def is_condition(chain: Chain, scope: Scope) -> bool:
 
 def domains_in(chain: Chain, scope: Scope) -> Iterator[tuple[str, Node]]:
     """What a relation says about the values of some letters."""
-    if not chain.signs or not all(chain.sides) or Cue.SUPPOSING.search(chain.sentence[-12:]) and "ssum" not in chain.sentence[-12:]:
+    if (
+        not chain.signs
+        or not all(chain.sides)
+        or (Cue.SUPPOSING.search(chain.sentence[-12:]) and "ssum" not in chain.sentence[-12:])
+    ):
         return
     reader = Reader(scope, {}, chain.sides)
     try:
         for item, domain in _ranges(chain, reader):
             symbol = symbol_of(item, scope)
-            extra = [x for x in symbol.indices if not (scope.is_data(symbol.letter) and (forms.is_number(x) or x[0].text in {*scope.usage.rows, scope.usage.count}))]
+            extra = [
+                x
+                for x in symbol.indices
+                if not (
+                    scope.is_data(symbol.letter)
+                    and (forms.is_number(x) or x[0].text in {*scope.usage.rows, scope.usage.count})
+                )
+            ]
+            if isinstance(domain, n.Array) and scope.is_data(symbol.letter) and not symbol.all_indices:
+                # X ∈ ℝⁿˣᵈ and y ∈ ℝⁿ are all the data, and our domains are those of one datum.
+                is_stacked = domain.sizes[0] == n.Name(scope.usage.count) or (item.text.isupper() and domain.sizes[1:])
+                domain = array_of(unit_of(domain), domain.sizes[1:]) if is_stacked else domain
             name = symbol.name if symbol.label else symbol.letter
             yield name, array_of(domain, (ANY_SIZE,) * len(extra)) if isinstance(domain, n.Array) else domain
     except SymexpError:
@@ -88,7 +112,12 @@ def _ranges(chain: Chain, reader: Reader) -> Iterator[tuple[Item, Node]]:
     elif signs == ["="] and find(sides[1], ",") is not None and forms.is_number(sides[1][:1]):
         yield from ((item, brackets.listed_values(reader, sides[1])) for item in named)
     elif signs == ["="] and spelled(sides[1]) == "1" and len(sides[0]) == 2 and sides[0][0].is_symbol("sum"):
-        if (item := sides[0][1]).kind == "letter" and item.lower and sides[0][0].lower[:1] and spelled(item.lower[-1:]) == sides[0][0].lower[0].text:
+        if (
+            (item := sides[0][1]).kind == "letter"
+            and item.lower
+            and sides[0][0].lower[:1]
+            and spelled(item.lower[-1:]) == sides[0][0].lower[0].text
+        ):
             is_code = reader.scope.is_data(item.text) and item.text in "yztx"
             yield item, n.Counts(build.ONE, ANY_SIZE) if is_code else n.Simplex(ANY_SIZE)
     elif signs in (["succ"], ["succeq"]) and spelled(sides[1]) == "0":
@@ -101,7 +130,11 @@ def _ranges(chain: Chain, reader: Reader) -> Iterator[tuple[Item, Node]]:
         is_fixed = not any(end.free for end in ends.values())
         for item in _symbols(sides[place]):
             is_variable = reader.scope.variable(item.text) or reader.scope.is_data(item.text) or chain.trailing
-            if item.text not in reader.usage.indices and not item.accent and (is_fixed or is_variable and item.text in "xyXYtT"):
+            if (
+                item.text not in reader.usage.indices
+                and not item.accent
+                and (is_fixed or (is_variable and item.text in "xyXYtT"))
+            ):
                 yield item, n.Interval(ends[True], ends[False])
 
 

@@ -66,7 +66,16 @@ def with_named(chain: Chain, scope: Scope, only_if_new: bool = False) -> Scope:
 
 def with_law_of(subject: Items, named: NamedLaw, source: Items, scope: Scope, only_if_new: bool) -> Scope:
     law = _law(forms.arguments(subject), named, source, scope) if subject else None
-    if law is None or len(law.of) > 1 or any((x, count) in scope.definitions or (only_if_new and (x, count) in scope.later) for x in law.variables for count in (0, 1) if not scope.is_global(x)):
+    if (
+        law is None
+        or len(law.of) > 1
+        or any(
+            (x, count) in scope.definitions or (only_if_new and (x, count) in scope.later)
+            for x in law.variables
+            for count in (0, 1)
+            if not scope.is_global(x)
+        )
+    ):
         return scope
     others = [x for x in scope.laws if x.variables == law.variables and not x.is_earlier and not x.is_approximation]
     if only_if_new and others and not all(x.given and x.given[-1].value and _differ_in_case(x, law) for x in others):
@@ -86,7 +95,9 @@ def with_law(law: Law, scope: Scope) -> Scope:
 
     def is_replaced(old: Law) -> bool:
         is_alike = old.variables == law.variables and old.is_approximation == law.is_approximation
-        is_given_alike = {x.variable for x in old.given if not scope.is_global(x.variable)} == {x.variable for x in law.given if not scope.is_global(x.variable)}
+        is_given_alike = {x.variable for x in old.given if not scope.is_global(x.variable)} == {
+            x.variable for x in law.given if not scope.is_global(x.variable)
+        }
         return is_alike and (old.is_earlier or (is_given_alike and not _differ_in_case(old, law)))
 
     gone = [old for old in scope.laws if is_replaced(old)]
@@ -95,7 +106,11 @@ def with_law(law: Law, scope: Scope) -> Scope:
         domains = {name: x for name, x in scope.domains.items() if name not in law.variables or name in scope.stated}
         scope = replace(scope, definitions=kept, objectives=(), premise=None, domains=domains)
     scope = replace(scope, laws=(*(old for old in scope.laws if old not in gone), law))
-    return replace(scope, domains={**dict(_domains_of(law, scope)), **scope.domains}) if isinstance(law.formula, NamedLaw) else scope
+    return (
+        replace(scope, domains={**dict(_domains_of(law, scope)), **scope.domains})
+        if isinstance(law.formula, NamedLaw)
+        else scope
+    )
 
 
 def _domains_of(law: Law, scope: Scope) -> Iterator[tuple[str, Node]]:
@@ -109,10 +124,18 @@ def _domains_of(law: Law, scope: Scope) -> Iterator[tuple[str, Node]]:
     if not law.is_approximation or not scope.variable(name):
         yield name, n.Abstract(name) if law.formula.name == "Categorical" else density.support
     for argument, domain in zip(law.formula.arguments, density.domains, strict=False):
-        if (item := forms.only(argument)) and domain and domain != NATURALS and not (ANY_SIZE.text in domain.free and isinstance(domain, n.Interval)):
+        if (
+            (item := forms.only(argument))
+            and domain
+            and domain != NATURALS
+            and not (ANY_SIZE.text in domain.free and isinstance(domain, n.Interval))
+        ):
             is_matrix = law.formula.name == "Normal" and item.text[0].isupper()
             symbol = symbol_of(item, scope)
-            yield symbol.letter if symbol.indices or forms.is_number(item.lower) else symbol.name, COVARIANCE if is_matrix else domain
+            yield (
+                symbol.letter if symbol.indices or forms.is_number(item.lower) else symbol.name,
+                COVARIANCE if is_matrix else domain,
+            )
 
 
 def proposed(left: Items, right: Items, chain: Chain, sign: str, scope: Scope) -> Law | None:
@@ -122,21 +145,37 @@ def proposed(left: Items, right: Items, chain: Chain, sign: str, scope: Scope) -
     if not head or not head.fence or head.under == "logit" or head.item.accent or head.item.primes or not body:
         return None
     letter, arguments = head.item.text, head.arguments
-    is_said = Cue.DENSITY.search(chain.sentence) and letter in ("f", "g", "pi") or scope.usage.has(letter, Cue.DISTRIBUTION)
-    if not (letter in PROBABILITIES | APPROXIMATIONS | scope.density_letters or letter == "f" or is_said or (letter == "pi" and "pi" not in scope.usage.alone)):
+    is_said = (Cue.DENSITY.search(chain.sentence) and letter in ("f", "g", "pi")) or scope.usage.has(
+        letter, Cue.DISTRIBUTION
+    )
+    if not (
+        letter in PROBABILITIES | APPROXIMATIONS | scope.density_letters
+        or letter == "f"
+        or is_said
+        or (letter == "pi" and "pi" not in scope.usage.alone)
+    ):
         return None
     if letter == "Q" and (len(arguments.all) > 1 or scope.is_global(arguments.all[0][0].text)):
         return None
     if body[0].is_symbol("prod") and not common and (datum := _datum_in(body, arguments, scope)):
-        arguments, body = forms.Arguments([[datum]], [x for x in arguments.given if not scope.is_data(scope.aliases.get(x[0].text, x[0].text))]), body[1:]
+        arguments, body = (
+            forms.Arguments(
+                [[datum]], [x for x in arguments.given if not scope.is_data(scope.aliases.get(x[0].text, x[0].text))]
+            ),
+            body[1:],
+        )
     elif any(map(forms.has_dots, arguments.of)):
         return None
     named = laws.named_in(body)
     formula = named[0] if named and len(arguments.of) == 1 else _as_categorical(arguments, body) or body
     law = _law(arguments, formula, [*left, forms.made("relation", sign, left[0]), *right], scope)
-    if law is None or any(x.value and not forms.only(x.value) and spelled(x.value).lstrip("+-") not in "01" for x in law.of):
+    if law is None or any(
+        x.value and not forms.only(x.value) and spelled(x.value).lstrip("+-") not in "01" for x in law.of
+    ):
         return None
-    signature = law.signature or ((head.item.lower,) if forms.only(head.item.lower) and not scope.variable(head.item.lower[0].text) else ())
+    signature = law.signature or (
+        (head.item.lower,) if forms.only(head.item.lower) and not scope.variable(head.item.lower[0].text) else ()
+    )
     return replace(law, letter=letter, under="propto" if sign == "propto" else head.under, signature=signature)
 
 
@@ -149,10 +188,17 @@ def _datum_in(product: Items, arguments: forms.Arguments, scope: Scope) -> Item 
     """The xᵢ of p(x₁, …, xₙ) = ∏ᵢ f(xᵢ)."""
     index, letter = spelled(product[0].lower[:1]), scope.aliases.get(x := arguments.of[0][0].text, x)
     is_whole_term = len(forms.terms(product)) == 1 and not any(x.is_symbol("prod") for x in product[1:])
-    if index not in scope.usage.rows or len(arguments.of) > 1 or not is_whole_term or spelled(arguments.of[0][0].lower) == index:
+    if (
+        index not in scope.usage.rows
+        or len(arguments.of) > 1
+        or not is_whole_term
+        or spelled(arguments.of[0][0].lower) == index
+    ):
         return None
     data = (x for x in walk(product[1:]) if scope.aliases.get(x.text, x.text) == letter)
-    return next((replace(x, upper=[] if x.lower else x.upper) for x in data if index in letters_in([*x.lower, *x.upper])), None)
+    return next(
+        (replace(x, upper=[] if x.lower else x.upper) for x in data if index in letters_in([*x.lower, *x.upper])), None
+    )
 
 
 def _as_categorical(arguments: forms.Arguments, body: Items) -> NamedLaw | None:
@@ -166,7 +212,9 @@ def is_explicit(law: Law, scope: Scope) -> bool:
     """Whether it is given by a formula, and not by other probabilities as in Bayes' rule."""
     items = [x for part in [law.parts] for x in _with_successors(part)]
     letters = PROBABILITIES | scope.density_letters
-    return law.is_approximation or not any(x.text in letters and y.is_fence("([") and y.inside and scope.variable(y.inside[0].text) for x, y in items)
+    return law.is_approximation or not any(
+        x.text in letters and y.is_fence("([") and y.inside and scope.variable(y.inside[0].text) for x, y in items
+    )
 
 
 def _with_successors(items: Items) -> Iterator[tuple[Item, Item]]:
@@ -179,7 +227,11 @@ def _with_successors(items: Items) -> Iterator[tuple[Item, Item]]:
 def settled(law: Law, scope: Scope, judge: Judge) -> Scope:
     """With the law declared, and with the domain or the normaliser found that makes it sum to 1."""
     scope, name = with_law(law, scope), law.of[0].variable
-    if isinstance(law.formula, NamedLaw) or law.under == "propto" or (law.of[0].value and not forms.only(law.of[0].value)):
+    if (
+        isinstance(law.formula, NamedLaw)
+        or law.under == "propto"
+        or (law.of[0].value and not forms.only(law.of[0].value))
+    ):
         return scope
     for option in _completions(law, scope, name):
         if _sums_to_one(law, option, judge):
@@ -188,17 +240,34 @@ def settled(law: Law, scope: Scope, judge: Judge) -> Scope:
 
 
 def _completions(law: Law, scope: Scope, name: str) -> Iterator[Scope]:
-    found = next((x for x in readings(lambda reader: [laws.total_mass(reader, law)], scope, [law.parts]) if isinstance(x, Reading)), None)
+    found = next(
+        (
+            x
+            for x in readings(lambda reader: [laws.total_mass(reader, law)], scope, [law.parts])
+            if isinstance(x, Reading)
+        ),
+        None,
+    )
     if found is None:
         return
     unknown = set(found.reader.undeclared.values())
     calls = {x.text: forms.Head(x, y) for x, y in _with_successors(law.parts) if x.is_name and y.is_fence("([")}
-    free_of_it = {x: head for x, head in calls.items() if x in unknown and not law.variables & scope.letters_through(head.fence.inside)}  # type: ignore[union-attr]
-    free_of_it |= {x.text: forms.Head(x) for x in walk(law.parts) if x.text in "ZCc" and x.text in unknown - calls.keys()}
+    free_of_it = {
+        x: head
+        for x, head in calls.items()
+        if x in unknown and not law.variables & scope.letters_through(head.fence.inside)
+    }  # type: ignore[union-attr]
+    free_of_it |= {
+        x.text: forms.Head(x) for x in walk(law.parts) if x.text in "ZCc" and x.text in unknown - calls.keys()
+    }
     if not found.nodes[0].has(n.Unknown) and not free_of_it:
         stated = scope.variables[name].domain
         yield from [scope] * (not is_abstract(stated) or len(law.of) > 1)
-        trials = [n.Range(build.ZERO, n.Name(x.parts[0][0].text)) for x in walk(law.parts) if x.kind == "binom" and forms.only(x.parts[0])]
+        trials = [
+            n.Range(build.ZERO, n.Name(x.parts[0][0].text))
+            for x in walk(law.parts)
+            if x.kind == "binom" and forms.only(x.parts[0])
+        ]
         inside = [x for x in found.nodes[0].walk() if isinstance(x, n.Compare)]
         if len(law.of) == 1 and (is_abstract(stated) or name not in scope.stated or stated == build.POSITIVE):
             for domain in (*trials, *[build.REAL] * bool(inside), *SUPPORTS):
@@ -209,7 +278,12 @@ def _completions(law: Law, scope: Scope, name: str) -> Iterator[Scope]:
 
 
 def _sums_to_one(law: Law, scope: Scope, judge: Judge) -> bool:
-    for _, found in zip(range(3), readings(lambda reader: [laws.total_mass(reader, law)], scope, [law.parts]), strict=False):
-        if isinstance(found, Reading) and judge.test(Statement.of(n.Relation(found.nodes[0], build.ONE), found.reader), quick=True).holds:
+    for _, found in zip(
+        range(3), readings(lambda reader: [laws.total_mass(reader, law)], scope, [law.parts]), strict=False
+    ):
+        if (
+            isinstance(found, Reading)
+            and judge.test(Statement.of(n.Relation(found.nodes[0], build.ONE), found.reader), quick=True).holds
+        ):
             return True
     return False

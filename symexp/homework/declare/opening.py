@@ -25,7 +25,10 @@ OTHER_LETTERS = {"parameter": ("theta", "eta"), "observed": ("x", "y"), "hidden"
 def opened(chains: Sequence[Chain], usage: Usage, family: Family | None, is_given: bool, before: Scope | None) -> Scope:
     heads = {chain.head.item.text for chain in chains if chain.equated and chain.head and not chain.inline}
     scope = Scope(usage, family, is_given, dict(_aliases(usage, family, heads)))
-    stated = [*(x for chain in chains for x in conditions.domains_in(chain, scope)), *conditions.domains_in_words(scope)]
+    stated = [
+        *(x for chain in chains for x in conditions.domains_in(chain, scope)),
+        *conditions.domains_in_words(scope),
+    ]
     scope = replace(scope, domains=_merged(stated), stated=frozenset(name for name, _ in stated))
     scope = replace(scope, later=dict(_definitions(chains, scope)), definitions=dict(_named_in_words(scope)))
     for chain in chains:
@@ -44,7 +47,11 @@ def _merged(stated: list[tuple[str, Node]]) -> dict[str, Node]:
 def _with_earlier(scope: Scope, before: Scope) -> Scope:
     """What earlier problems declared can confirm a step, and is never the first reading."""
     definitions = {key: x if x.is_earlier else replace(x, is_earlier=True) for key, x in before.definitions.items()}
-    earlier = tuple(replace(law, is_earlier=True) for law in before.laws[-6:] if not any(law.variables & x.variables for x in scope.laws))
+    earlier = tuple(
+        replace(law, is_earlier=True)
+        for law in before.laws[-6:]
+        if not any(law.variables & x.variables for x in scope.laws)
+    )
     domains = {name: x for name, x in before.domains.items() if any(name in law.variables for law in earlier)}
     aliases = {x: y for x, y in before.aliases.items() if x not in scope.usage.letters}
     return replace(
@@ -67,9 +74,17 @@ def _aliases(usage: Usage, family: Family | None, heads: set[str]) -> Iterator[t
             yield letter, GREEK_NAMES[letter]
         elif family and letter.islower() and letter.upper() in {x.name for x in family.parameters} - usage.letters:
             yield letter, letter.upper()
-        elif len(letter) == 1 and letter.isupper() and not (letter in heads and letter not in "X" and letter not in usage.data):
+        elif (
+            len(letter) == 1
+            and letter.isupper()
+            and not (letter in heads and letter not in "X" and letter not in usage.data)
+        ):
             is_the_models = bool(family and lower in family.by_name)
-            is_pair = letter in random and (lower in random or lower in usage.passed - usage.indices or lower in usage.letters & set("xyz")) and letter not in "NDPQ"
+            is_pair = (
+                letter in random
+                and (lower in random or lower in usage.passed - usage.indices or lower in usage.letters & set("xyz"))
+                and letter not in "NDPQ"
+            )
             if is_the_models or is_pair or (letter in "XY" and lower in usage.data):
                 yield letter, lower
 
@@ -93,9 +108,15 @@ def _definitions(chains: Sequence[Chain], scope: Scope) -> Iterator[tuple[Key, D
         head = chain.equated
         if head and symbols.is_definable(head, chain.sides[1], scope) and not conditions.is_condition(chain, scope):
             symbol = symbol_of(head.item, scope)
-            is_taken = symbol.letter in scope.model_letters - scope.model_parameters or symbol.letter in scope.density_letters and head.fence
-            is_solved = scope.is_parameter(symbol.letter) and not chain.inline and letters_in(chain.sides[1]) & scope.usage.data
-            if not (symbol.stage or is_taken or is_solved or (symbol.letter in scope.model_parameters and not chain.inline)):
+            is_taken = symbol.letter in scope.model_letters - scope.model_parameters or (
+                symbol.letter in scope.density_letters and head.fence
+            )
+            is_solved = (
+                scope.is_parameter(symbol.letter) and not chain.inline and letters_in(chain.sides[1]) & scope.usage.data
+            )
+            if not (
+                symbol.stage or is_taken or is_solved or (symbol.letter in scope.model_parameters and not chain.inline)
+            ):
                 yield symbol.key, Definition(head, (chain.sides[1],), section=chain.section)
 
 
@@ -104,7 +125,12 @@ def _named_in_words(scope: Scope) -> Iterator[tuple[Key, Definition]]:
     for found in re.finditer(cues.NAMING, scope.usage.prose):
         name, body = (formulas.get(x, []) for x in filter(None, found.groups()))
         head = forms.head_of(name)
-        if head and not any(x.kind == "relation" for x in body) and not named_in(body) and symbols.is_definable(head, body, scope):
+        if (
+            head
+            and not any(x.kind == "relation" for x in body)
+            and not named_in(body)
+            and symbols.is_definable(head, body, scope)
+        ):
             if head.item.text not in scope.model_names | scope.model_letters:
                 yield symbol_of(head.item, scope).key, Definition(head, (body,))
 
@@ -119,7 +145,10 @@ def _laws_in_words(scope: Scope) -> Iterator[tuple[Items, NamedLaw, Items]]:
             after = re.match(rf"\W*\w+ (?:prior|distribution) (?:on|for|over) {cues.FORMULA}", sentence[start:])
             before = [items for place, items in inline if place < start]
             subjects = [formulas.get(after[1], [])] if after else [*filter(forms.has_dots, before), *before[::-1]]
-            subject = next((x for x in subjects if x and x[0].kind == "letter" and x[0].text not in used | {scope.usage.count}), None)
+            subject = next(
+                (x for x in subjects if x and x[0].kind == "letter" and x[0].text not in used | {scope.usage.count}),
+                None,
+            )
             if subject and (len(subject) == 1 or subject[1].is_symbol(",", "in", "dots")) and not subject[0].accent:
                 if not any(x.is_symbol("sim") for x in subject):
                     yield [forms.bare(subject[0]) if len(subject) > 2 else subject[0]], law, subject[:1]

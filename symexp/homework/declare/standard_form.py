@@ -41,35 +41,59 @@ def piece_of(chain: Chain, scope: Scope) -> str:
     if not (head := chain.equated) or head.item.accent or head.item.primes or head.item.upper or head.under:
         return ""
     notation, letter = scope.family.notation if scope.family else None, head.item.text
-    own = {notation.base: BASE, notation.statistic: STATISTIC, notation.parameter: NATURAL, notation.log_partition: NORMALISER} if notation else {}
+    own = (
+        {
+            notation.base: BASE,
+            notation.statistic: STATISTIC,
+            notation.parameter: NATURAL,
+            notation.log_partition: NORMALISER,
+        }
+        if notation
+        else {}
+    )
     piece = own.get(letter) or next((piece for piece, letters in LETTERS.items() if letter in letters), "")
     arguments = {scope.aliases.get(x, x) for part in head.arguments.all for x in letters_in(part)}
     is_of_variables = bool(arguments) and all(map(scope.variable, arguments))
     is_entry = spelled(head.item.lower) in "123456" and (not head.item.lower or piece in (STATISTIC, NATURAL))
-    if not is_entry or letter in scope.letters_of_laws | {x.name for x in (scope.family.usual if scope.family else ())} and not head.fence:
+    if not is_entry or (
+        letter in scope.letters_of_laws | {x.name for x in (scope.family.usual if scope.family else ())}
+        and not head.fence
+    ):
         return ""
-    is_fitting = is_of_variables if piece in (BASE, STATISTIC) else not is_of_variables and (piece != NORMALISER or bool(head.fence))
+    is_fitting = (
+        is_of_variables
+        if piece in (BASE, STATISTIC)
+        else not is_of_variables and (piece != NORMALISER or bool(head.fence))
+    )
     if piece == NATURAL and letter != "eta" and not head.fence:
-        is_fitting &= letter in own and not (Cue.DEFINING.search(chain.sentence) and not Cue.NATURAL.search(chain.sentence))
+        is_fitting &= letter in own and not (
+            Cue.DEFINING.search(chain.sentence) and not Cue.NATURAL.search(chain.sentence)
+        )
     return piece if is_fitting else ""
 
 
 def form_from(chains: Sequence[Chain], scope: Scope) -> Form | None:
     """The pieces that stand together, from the first chain on."""
-    has_density = scope.family.usual if scope.family else any(not x.is_earlier and not _is_abstract(x, scope) for x in scope.laws)
+    has_density = (
+        scope.family.usual if scope.family else any(not x.is_earlier and not _is_abstract(x, scope) for x in scope.laws)
+    )
     if not has_density or not piece_of(chains[0], scope):
         return None
     found: dict[str, list[Chain]] = {}
     for chain in chains:
         piece = piece_of(chain, scope)
-        is_new = piece and all(spelled(x.sides[0][0].lower) != spelled(chain.sides[0][0].lower) for x in found.get(piece, ()))
+        is_new = piece and all(
+            spelled(x.sides[0][0].lower) != spelled(chain.sides[0][0].lower) for x in found.get(piece, ())
+        )
         if is_new and not (scope.letters_through(chain.sides[1]) & scope.usage.indices & scope.usage.rows):
             found.setdefault(piece, []).append(chain)
     if NATURAL not in found or (len(found) == 1 and not (scope.family and Cue.NATURAL.search(chains[0].sentence))):
         return None
     for chain in (chain for own in found.values() for chain in own):
         assert chain.head is not None
-        scope = scope.defining(symbol_of(chain.head.item, scope).key, Definition(chain.head, (chain.sides[1],), section=chain.section))
+        scope = scope.defining(
+            symbol_of(chain.head.item, scope).key, Definition(chain.head, (chain.sides[1],), section=chain.section)
+        )
     return Form(found, scope)
 
 
@@ -110,7 +134,9 @@ class _Check:
     def holds(self, left: Node, right: Node, free: dict[str, Node] | None = None) -> bool | None:
         statement = Statement.of(n.Relation(left, right), self.reader)
         for as_numbers in (False, True):
-            finding = self.judge.test(replace(statement, free={**statement.free, **(free or {})}, as_numbers=as_numbers))
+            finding = self.judge.test(
+                replace(statement, free={**statement.free, **(free or {})}, as_numbers=as_numbers)
+            )
             if finding.fits and finding.fault is None:
                 return finding.holds
         return None
@@ -147,11 +173,18 @@ class _Check:
             yield from ((NATURAL, True), (STATISTIC, True))
         check: Callable[[bool | None], bool | None] = lambda holds: holds if fits or holds else None  # noqa: E731
         rest, base = self.rest(natural, statistic), given.get(BASE)
-        has_base = base is not None and self.is_free_of(self.parameters, base) and self.is_free_of(self.variables, n.Add((rest, n.Neg(build.log(base)))))
+        has_base = (
+            base is not None
+            and self.is_free_of(self.parameters, base)
+            and self.is_free_of(self.variables, n.Add((rest, n.Neg(build.log(base)))))
+        )
         yield BASE, check(has_base)
         if (normaliser := given.get(NORMALISER)) is not None:
             if has_base and base is not None:
-                yield NORMALISER, check(self.holds(n.Add((rest, normaliser, build.ONE)), n.Add((build.log(base), build.ONE))))
+                yield (
+                    NORMALISER,
+                    check(self.holds(n.Add((rest, normaliser, build.ONE)), n.Add((build.log(base), build.ONE)))),
+                )
             else:
                 yield NORMALISER, check(self.is_free_of(self.parameters, n.Add((rest, normaliser))))
 

@@ -16,6 +16,7 @@ from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.forms import Head
 from symexp.homework.syntax.items import Items, find, letters_in, spelled, walk
 from symexp.language import nodes as n
+from symexp.language.names import root_name
 
 
 class Standing(Enum):
@@ -35,20 +36,40 @@ def is_definable(head: Head, body: Items, scope: Scope) -> bool:
     """Whether the symbol and its arguments are plain enough, and the formula does not mention it."""
     symbol = symbol_of(head.item, scope)
     is_variance = spelled(symbol.power) == "2" and symbol.letter in ("sigma", "s", "S", "tau")
-    if not body or "(" in symbol.label or (symbol.power and not is_variance) or symbol.is_transposed or find(body, ",") is not None:
+    if (
+        not body
+        or "(" in symbol.label
+        or (symbol.power and not is_variance)
+        or symbol.is_transposed
+        or find(body, ",") is not None
+    ):
         return False
-    if head.item.kind == "word" and (head.item.text.lower() in v.OPERATORS or head.item.font == "" and head.item.first.text[0] == "\\" and head.item.text.lower() in v.FUNCTIONS):
+    if head.item.kind == "word" and (
+        head.item.text.lower() in v.OPERATORS
+        or (head.item.font == "" and head.item.first.text[0] == "\\" and head.item.text.lower() in v.FUNCTIONS)
+    ):
         return False
-    is_plain = all(x[0].is_name and (len(x) == 1 or forms.has_dots(x) or x[1].is_symbol("=")) or x[0].is_fence("{") for x in head.arguments.all)
+    is_plain = all(
+        (x[0].is_name and (len(x) == 1 or forms.has_dots(x) or x[1].is_symbol("="))) or x[0].is_fence("{")
+        for x in head.arguments.all
+    )
     are_letters = all(forms.only(index) for index in symbol.all_indices)
-    mentions = (symbol_of(x, scope) for x in (walk(body) if head.fence or symbol.key in scope.definitions else scope.items_through(body)) if x.is_name and x.text == head.item.text)
+    mentions = (
+        symbol_of(x, scope)
+        for x in (walk(body) if head.fence or symbol.key in scope.definitions else scope.items_through(body))
+        if x.is_name and x.text == head.item.text
+    )
     return is_plain and are_letters and not any(x.key == symbol.key for x in mentions)
 
 
 def proposal_in(link: Link) -> tuple[Head, Items] | None:
     """The symbol that the link could define, and its formula."""
     sign, (left, right) = link.chain.signs[link.position].text, link.sides
-    options = {"=": [(left, right)] * (not link.position), ":=": [*[(left, right)] * (not link.position), (right, left)], "=:": [(right, left)]}
+    options = {
+        "=": [(left, right)] * (not link.position),
+        ":=": [*[(left, right)] * (not link.position), (right, left)],
+        "=:": [(right, left)],
+    }
     for side, body in options.get(sign, []):
         if (head := forms.head_of(side)) and is_definable(head, body, link.scope):
             return head, body
@@ -71,22 +92,55 @@ def standing(head: Head, link: Link) -> Standing:
     node, reader = reading.nodes[0], reading.reader
     if reader.quantities or any(question.endswith("whole sample") for question in reader.guesses):
         return Standing.QUANTITY
-    if symbol.name in scope.model_names | scope.model_letters and symbol.name not in scope.model_parameters:
+    is_spare = symbol.letter in scope.density_letters and not head.fence
+    if (
+        symbol.name in scope.model_names | scope.model_letters
+        and symbol.name not in scope.model_parameters
+        and not is_spare
+    ):
         return Standing.THE_MODELS
     inner = node.array if isinstance(node, n.Index) else node
     is_bare = isinstance(inner, n.Name) or (isinstance(inner, n.Unknown) and not inner.over)
-    if scope.is_parameter(symbol.letter) and not head.fence and (symbol.name == symbol.letter or symbol.name in scope.model_parameters or forms.is_number(head.item.lower) or head.item.lower and scope.objectives):
+    is_parameter = (
+        symbol.letter in map(root_name, scope.model_parameters) if scope.family else scope.is_parameter(symbol.letter)
+    )
+    if (
+        is_parameter
+        and not head.fence
+        and (
+            symbol.name == symbol.letter
+            or symbol.name in scope.model_parameters
+            or forms.is_number(head.item.lower)
+            or (head.item.lower and scope.objectives)
+        )
+    ):
         return Standing.PARAMETER
     if scope.variable(symbol.letter) and symbol.name == symbol.letter and not head.fence:
         has_law = scope.family or any(symbol.letter in law.variables and not law.is_earlier for law in scope.laws)
         return Standing.THE_MODELS if has_law else Standing.NEW
-    is_mean = head.fence and head.item.text in "EV" and (head.fence.text == "[" or not Cue.DEFINING.search(link.chain.sentence))
-    if (is_mean and (node.has(n.Expectation, n.Covariance) or NOTHING_RANDOM in reader.undeclared)) or (head.item.primes and node.has(n.Derivative)):
+    is_mean = (
+        head.fence
+        and head.item.text in "EV"
+        and (head.fence.text == "[" or not Cue.DEFINING.search(link.chain.sentence))
+    )
+    if (is_mean and (node.has(n.Expectation, n.Covariance) or NOTHING_RANDOM in reader.undeclared)) or (
+        head.item.primes and node.has(n.Derivative)
+    ):
         return Standing.UNIVERSAL
-    if is_bare or (head.fence and isinstance(node, n.Mul)) or isinstance(node, n.Tabulated | n.Shorthand) and not symbol.letter in defaults.UNIVERSAL:
-        is_called = any(cue.search(link.chain.sentence[-60:]) for cue in (Cue.SCORE,)) or called_likelihood(link) and bool(head.fence)
+    if (
+        is_bare
+        or (head.fence and isinstance(node, n.Mul))
+        or (isinstance(node, n.Tabulated | n.Shorthand) and symbol.letter not in defaults.UNIVERSAL)
+    ):
+        is_called = any(cue.search(link.chain.sentence[-60:]) for cue in (Cue.SCORE,)) or (
+            called_likelihood(link) and bool(head.fence)
+        )
         return Standing.QUANTITY if is_called and objectives.has_likelihood(reader) else Standing.NEW
-    return Standing.UNIVERSAL if symbol.letter in defaults.UNIVERSAL or is_mean or node.has(n.Probability) else Standing.STANDARD
+    return (
+        Standing.UNIVERSAL
+        if symbol.letter in defaults.UNIVERSAL or is_mean or (node.has(n.Probability) and head.item.text not in "EV")
+        else Standing.STANDARD
+    )
 
 
 def called_likelihood(link: Link) -> bool:
@@ -94,11 +148,19 @@ def called_likelihood(link: Link) -> bool:
     return bool(Cue.LIKELIHOOD.search(sentence)) and not Cue.OTHER_OBJECTIVE.search(sentence)
 
 
+def is_a_logarithm(head: Head, link: Link) -> bool:
+    """Whether words make the letter a log-likelihood, so that it cannot be the product."""
+    scope, sentence = link.scope, link.chain.sentence
+    return head.item.text not in scope.usage.logged and bool(Cue.LOG_LIKELIHOOD.search(sentence[-60:]))
+
+
 def is_introduced(link: Link) -> bool:
     """Whether := or words such as "let" present it as a definition, and were not spent on an earlier formula."""
     chain = link.chain
     sign, sentence = chain.signs[link.position], chain.sentence
-    return (sign.text != "=" and sign.shown != r"\equiv") or (bool(Cue.DEFINING.search(sentence)) and "=" not in sentence)
+    return (sign.text != "=" and sign.shown != r"\equiv") or (
+        bool(Cue.DEFINING.search(sentence)) and "=" not in sentence
+    )
 
 
 def may_replace(kind: Standing, head: Head, link: Link, attempt: Attempt) -> bool:
@@ -112,16 +174,28 @@ def may_replace(kind: Standing, head: Head, link: Link, attempt: Attempt) -> boo
         case Standing.DEFINED:
             old = scope.definitions[symbol_of(head.item, scope).key]
             has_more = len(head.arguments.all) > len(old.head.arguments.all) > 0
-            is_elsewhere = (old.section != link.chain.section or link.chain.inline) and not scope.is_given and not old.normalises
-            return is_introduced(link) or has_more or is_elsewhere or (brings_new and not old.normalises) or right is None
+            is_elsewhere = (
+                (old.section != link.chain.section or link.chain.inline) and not scope.is_given and not old.normalises
+            )
+            return (
+                is_introduced(link) or has_more or is_elsewhere or (brings_new and not old.normalises) or right is None
+            )
         case Standing.QUANTITY:
             is_the_models = head.item.text in scope.model_letters and scope.is_given
-            is_called = called_likelihood(link) or Cue.FISHER.search(link.chain.sentence) or Cue.SCORE.search(link.chain.sentence)
-            is_other = brings_new and (not is_the_models or is_introduced(link) or bool(Cue.OTHER_OBJECTIVE.search(link.chain.sentence)))
+            is_called = (
+                called_likelihood(link)
+                or Cue.FISHER.search(link.chain.sentence)
+                or Cue.SCORE.search(link.chain.sentence)
+            )
+            is_other = brings_new and (
+                not is_the_models or is_introduced(link) or bool(Cue.OTHER_OBJECTIVE.search(link.chain.sentence))
+            )
             return is_other or not (is_the_models or is_called or head.item.text in ("ell", "l", "LL", "L"))
         case Standing.ESTIMATE:
             is_other = is_introduced(link) or Cue.OTHER_ESTIMATOR.search(link.chain.before)
-            return bool(is_other) and not (scope.is_given and attempt.finding.at_optimum and attempt.finding.holds is False)
+            return bool(is_other) and not (
+                scope.is_given and attempt.finding.at_optimum and attempt.finding.holds is False
+            )
         case Standing.PARAMETER:
             return right is not None and _is_link(head, link, right, brings_new)
         case Standing.THE_MODELS:
@@ -132,14 +206,16 @@ def may_replace(kind: Standing, head: Head, link: Link, attempt: Attempt) -> boo
 def _is_link(head: Head, link: Link, right: n.Node, brings_new: bool) -> bool:
     """Whether a formula for a parameter ties it to other symbols, and is no attempt at its estimate."""
     scope, letter = link.scope, symbol_of(head.item, link.scope).letter
-    if letter in right.free or any(x.letters & {letter} and x.slope for x in scope.objectives) and not is_introduced(link):
+    if letter in right.free or (
+        any(x.letters & {letter} and x.slope for x in scope.objectives) and not is_introduced(link)
+    ):
         return False
     if scope.family:
         is_spare = letter == scope.family.theta.text and bool(scope.family.usual) and not Cue.NATURAL.search(link.words)
         return (brings_new or is_spare) and bool(right.free) and not right.has(n.Rows, n.DataExpectation)
     outcomes = {name for name in scope.variables if not scope.is_global(name)}
-    is_of_data = has_data(right) and right.has(n.Sum) or bool(outcomes & scope.letters_through(link.sides[1]))
-    return is_introduced(link) or not (is_of_data and (scope.laws or scope.objectives) or link.is_cued)
+    is_of_data = (has_data(right) and right.has(n.Sum)) or bool(outcomes & scope.letters_through(link.sides[1]))
+    return is_introduced(link) or not ((is_of_data and (scope.laws or scope.objectives)) or link.is_cued)
 
 
 def _is_borrowed(head: Head, link: Link, right: n.Node) -> bool:
@@ -162,11 +238,19 @@ def _is_borrowed(head: Head, link: Link, right: n.Node) -> bool:
 def with_definition(head: Head, body: Items, link: Link, quantity: str = "") -> Scope:
     scope = link.scope
     key = symbol_of(head.item, scope).key
-    is_collection = len(body) == 1 and body[0].kind == "fence" and find(body[0].inside, ",") is not None and head.item.text in ("theta", "Theta")
+    is_collection = (
+        len(body) == 1
+        and body[0].kind == "fence"
+        and find(body[0].inside, ",") is not None
+        and head.item.text in ("theta", "Theta")
+    )
     if is_collection and all(len(part) == 1 for part in forms.arguments(body[0].inside).all):
         return scope  # θ = (μ, σ²) only names the parameters together.
     later = {other: x for other, x in scope.later.items() if other != key}
-    return replace(scope.defining(key, Definition(head, (body,) if body else (), quantity, section=link.chain.section)), later=later)
+    return replace(
+        scope.defining(key, Definition(head, (body,) if body else (), quantity, section=link.chain.section)),
+        later=later,
+    )
 
 
 def named_at_the_end(link: Link, attempt: Attempt) -> Head | None:
@@ -176,8 +260,13 @@ def named_at_the_end(link: Link, attempt: Attempt) -> Head | None:
     if link.sign != "=" or not head or head.under or not is_definable(head, left, link.scope) or not attempt.reading:
         return None
     is_last = link.position + 1 == len(link.chain.signs)
-    if is_last and (attempt.reading.nodes[0].has(n.Expectation, n.Covariance, n.Derivative) or NOTHING_RANDOM in attempt.reading.reader.undeclared):
+    if is_last and (
+        attempt.reading.nodes[0].has(n.Expectation, n.Covariance, n.Derivative)
+        or NOTHING_RANDOM in attempt.reading.reader.undeclared
+    ):
         return None  # It is the result of working that out.
     is_own = head.item.text not in link.scope.letters_through(left) and letters_in(left)
-    is_mentioned = link.scope.is_parameter(head.item.text) and (link.scope.laws or link.scope.family or link.scope.objectives)
+    is_mentioned = link.scope.is_parameter(head.item.text) and (
+        link.scope.laws or link.scope.family or link.scope.objectives
+    )
     return head if is_own and not is_mentioned and standing(head, link) in (Standing.NEW, Standing.PARAMETER) else None

@@ -5,11 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
+from symexp.homework.diagnose.place import Place, is_call
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.build import ONE, TWO, add, exp, factors_of, log, multiply, negate, subtract
 from symexp.language.nodes import Node
-from symexp.homework.diagnose.place import Place, is_call
 
 
 def log_restored(place: Place) -> Iterator[Node]:
@@ -166,8 +166,12 @@ def order_changed(place: Place) -> Iterator[Node]:
     match node := place.node:
         case n.Expectation(binders, weight, n.Call("log", (n.Div(top, bottom),))) if top == weight:
             yield n.Expectation(binders, bottom, log(n.Div(bottom, top)))
-        case n.Mul(factors) if place.relation.has(n.Transpose) or place.relation.has(n.Pow) and any(x.text[0].isupper() for x in node.walk() if isinstance(x, n.Name)):
-            yield from (multiply(*factors[:k], factors[k + 1], factors[k], *factors[k + 2 :]) for k in range(len(factors) - 1))
+        case n.Mul(factors) if place.relation.has(n.Transpose) or (
+            place.relation.has(n.Pow) and any(x.text[0].isupper() for x in node.walk() if isinstance(x, n.Name))
+        ):
+            yield from (
+                multiply(*factors[:k], factors[k + 1], factors[k], *factors[k + 2 :]) for k in range(len(factors) - 1)
+            )
         case n.Transpose(operand):
             yield operand
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from symexp.family import definitions as define
+from symexp.homework.judge.judge import Finding, Judge
+from symexp.homework.judge.statements import DATA_NODES, MODEL_NODES, Statement, has_data
 from symexp.language import nodes as n
 from symexp.language.build import ONE
 from symexp.language.latex import latex
 from symexp.language.names import name_latex
 from symexp.numeric.tensor import Tensor
 from symexp.render.unicode_math import unicode_math
-from symexp.homework.judge.judge import Finding, Judge
-from symexp.homework.judge.statements import DATA_NODES, MODEL_NODES, Statement, has_data
 
 MOST_SHOWN = 12
 
@@ -72,7 +72,9 @@ def counterexample(judge: Judge, statement: Statement, finding: Finding) -> Coun
         *sorted(relation.free - {evaluator.theta} & {*outcome.scope, *evaluator.layout.blocks, *evaluator.constants}),
     ]
     values = {
-        _label(name): _plain(outcome.at(evaluator.lookup(name, outcome.scope))) for name in names if not name.isdigit() and not name.startswith(("size~", "anchor~"))
+        _label(name): _plain(outcome.at(evaluator.lookup(name, outcome.scope)))
+        for name in names
+        if not name.isdigit() and not name.startswith(("size~", "anchor~"))
     }
     if relation.has(*DATA_NODES):
         values |= _data(finding)

@@ -8,18 +8,18 @@ import numpy as np
 
 from symexp.errors import Meaningless
 from symexp.family import definitions as define
-from symexp.language import build
-from symexp.language import nodes as n
-from symexp.language.latex import latex
-from symexp.language.nodes import Node
-from symexp.render import document as d
+from symexp.homework.diagnose.place import Place, places
+from symexp.homework.diagnose.repairs import MISTAKES, Mistake, edited
 from symexp.homework.judge.judge import Finding, Judge
 from symexp.homework.judge.statements import MODEL_NODES, Statement, has_data, without_constant
 from symexp.homework.resolve.reader import CONSTANT
 from symexp.homework.resolve.readings import Reading
 from symexp.homework.step import Step
-from symexp.homework.diagnose.place import Place, places
-from symexp.homework.diagnose.repairs import MISTAKES, Mistake, edited
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.latex import latex
+from symexp.language.nodes import Node
+from symexp.render import document as d
 
 # Tries times the size of the relation. Counting work, and never time, keeps the result the same everywhere.
 BUDGET = 24_000
@@ -55,7 +55,13 @@ class Slip:
 
 
 def diagnose(
-    judge: Judge, reading: Reading, statement: Statement, finding: Finding, slips: Sequence[Slip], before: Sequence[Step], sign: str
+    judge: Judge,
+    reading: Reading,
+    statement: Statement,
+    finding: Finding,
+    slips: Sequence[Slip],
+    before: Sequence[Step],
+    sign: str,
 ) -> Diagnosis:
     """`before` are the earlier steps of its chain, and `sign` is the relation as it was written."""
     search = _Search(judge, reading, statement, finding, before)
@@ -75,7 +81,9 @@ def diagnose(
 
 
 class _Search:
-    def __init__(self, judge: Judge, reading: Reading, statement: Statement, finding: Finding, before: Sequence[Step]) -> None:
+    def __init__(
+        self, judge: Judge, reading: Reading, statement: Statement, finding: Finding, before: Sequence[Step]
+    ) -> None:
         self.judge, self.reading, self.statement, self.finding, self.before = judge, reading, statement, finding, before
         self.written = n.Relation(reading.nodes[0], reading.nodes[1], statement.relation.sign)
         self.goes_on = bool(before) and before[-1].verdict == "right"  # If so, the slip is on the right.
@@ -83,7 +91,9 @@ class _Search:
         self.bench = judge.benches.variant(abstract_dimension=0) if judge.benches and is_scalar else None
 
     def shown(self, node: Node) -> d.Math:
-        return d.Math(latex(node, self.judge.benches and self.judge.family.notation, spellings=self.reading.spellings()))
+        return d.Math(
+            latex(node, self.judge.benches and self.judge.family.notation, spellings=self.reading.spellings())
+        )
 
     def is_identity(self, relation: n.Relation, free: Mapping[str, Node]) -> bool:
         changed = replace(self.statement, relation=relation, free={**free, **self.statement.free}, search=None)
@@ -94,7 +104,11 @@ class _Search:
         """A ∝ or a + const is judged through another relation, in which each of its sides stands twice."""
         if self.statement.relation == self.written:
             return relation
-        new = {without_constant(a): without_constant(b) for a, b in zip(self.written.args, relation.args, strict=True) if a != b}
+        new = {
+            without_constant(a): without_constant(b)
+            for a, b in zip(self.written.args, relation.args, strict=True)
+            if a != b
+        }
         return self.statement.relation.map(lambda side: build.transform(side, new.get))
 
     def mends(self, relation: n.Relation) -> bool:
@@ -102,8 +116,14 @@ class _Search:
         changed = self.statement.about(self.as_judged(relation))
         at_optimum = finding.at_optimum and not changed.search
         # A condition on the data may have been meant, which holds only at the optimum.
-        may_be_condition = judge.benches and not finding.at_optimum and has_data(relation.lhs) and not has_data(relation.rhs)
-        if finding.scope is not None and not may_be_condition and relation.free <= self.written.free | judge.family.by_name.keys():
+        may_be_condition = (
+            judge.benches and not finding.at_optimum and has_data(relation.lhs) and not has_data(relation.rhs)
+        )
+        if (
+            finding.scope is not None
+            and not may_be_condition
+            and relation.free <= self.written.free | judge.family.by_name.keys()
+        ):
             outcome = judge.retest(finding, changed.relation, changed.condition)
             if not (outcome and outcome.holds):
                 return False
@@ -126,7 +146,9 @@ class _Search:
         for step in reversed(self.before[-6:] if self.statement.relation == self.written else ()):
             if not step.statement or step.statement.relation.sign != "=" or self.written.sign != "=":
                 break
-            if step.verdict != "right" and self.is_identity(n.Relation(step.statement.relation.lhs, self.written.rhs), step.statement.free):
+            if step.verdict != "right" and self.is_identity(
+                n.Relation(step.statement.relation.lhs, self.written.rhs), step.statement.free
+            ):
                 words = f"This only undoes the slip in line {step.line}: it is right again, but does not follow from the line before."
                 return Diagnosis("undone", [words], is_mended=step.verdict == "wrong")
         return None
@@ -135,11 +157,17 @@ class _Search:
         for slip in reversed(slips[-3:] if self.statement.relation == self.written else ()):
             tests = _if_carried(self.written, slip.statement.relation, self.judge, self.reading)
             if any(self.is_identity(test, slip.statement.free) for test in tests):
-                return Diagnosis("carried", [f"This follows from line {slip.line}, and only carries on the slip there."], is_mended=True)
+                return Diagnosis(
+                    "carried",
+                    [f"This follows from line {slip.line}, and only carries on the slip there."],
+                    is_mended=True,
+                )
         return None
 
     def reversed(self) -> Diagnosis | None:
-        if self.written.sign in REVERSED and self.mends(other := replace(self.written, sign=REVERSED[self.written.sign])):
+        if self.written.sign in REVERSED and self.mends(
+            other := replace(self.written, sign=REVERSED[self.written.sign])
+        ):
             return Diagnosis("reversed-inequality", ["The inequality points the wrong way."], other, is_mended=True)
         return None
 
@@ -156,7 +184,14 @@ class _Search:
         """The right side first, since the student has just written it. Almost any change to the left mends a bound."""
         relation, seen, reader = self.written, {self.written}, self.reading.reader
         for side in (1,) if self.goes_on and relation.sign != "=" else (1, 0):
-            spots = places(relation, self.judge.family, side, reader.count.text, reader.symbols.keys() - {x for x in reader.symbols if x.has(*MODEL_NODES) and not isinstance(x, n.Call)})
+            spots = places(
+                relation,
+                self.judge.family,
+                side,
+                reader.count.text,
+                reader.symbols.keys()
+                - {x for x in reader.symbols if x.has(*MODEL_NODES) and not isinstance(x, n.Call)},
+            )
             for mistake in (known for known in MISTAKES if relation.has(*MODEL_NODES, *known.needs)):
                 for place, new in edited(spots, mistake.edit):
                     if (other := place.replaced(new)) not in seen:
@@ -177,28 +212,42 @@ class _Search:
     def described(self) -> Diagnosis:
         """With no small repair: a name that only one side depends on, or the terms that are at fault."""
         relation, scope = self.written, self.finding.scope or {}
-        for name in sorted((relation.lhs.free ^ relation.rhs.free) & scope.keys() - self.reading.reader.scope.model_parameters):
+        for name in sorted(
+            (relation.lhs.free ^ relation.rhs.free) & scope.keys() - self.reading.reader.scope.model_parameters
+        ):
             if "~" not in name and not self.finding.at_optimum and self.depends_on(name):
-                return Diagnosis("unbound", ["One side depends on ", self.shown(n.Name(name)), ", and the other does not."])
+                return Diagnosis(
+                    "unbound", ["One side depends on ", self.shown(n.Name(name)), ", and the other does not."]
+                )
         where = " at the optimum" if self.finding.at_optimum else ""
         if relation.sign != "=":
             return Diagnosis("other", ["The inequality does not always hold."])
         if (ratio := _constant_ratio(self.finding)) is not None:
-            return Diagnosis("factor", [f"A factor is wrong: the right side is {ratio:.4g} times the left{where}."], is_mended=True)
+            return Diagnosis(
+                "factor", [f"A factor is wrong: the right side is {ratio:.4g} times the left{where}."], is_mended=True
+            )
         if (gap := _constant_gap(self.finding)) is not None:
             return Diagnosis("term", [f"A constant term is wrong: the right side is {gap:+.4g} off the left{where}."])
         left, right = self.unmatched()
         if len(left) < len(build.terms_of(relation.lhs)) and (left or right):
             parts = [self.shown(build.add(*terms)) for terms in (left, right)]
             code = "term" if left and right else "dropped-term" if left else "extra-term"
-            return Diagnosis(code, ["The other terms agree, but ", parts[0], " is not ", parts[1], "."], faulty=right[0] if len(right) == 1 else None)
+            return Diagnosis(
+                code,
+                ["The other terms agree, but ", parts[0], " is not ", parts[1], "."],
+                faulty=right[0] if len(right) == 1 else None,
+            )
         return Diagnosis("other", [f"The two sides are not equal{where}."])
 
     def unmatched(self) -> tuple[list[Node], list[Node]]:
         """The terms of each side that have no equal on the other."""
         left, right = (list(build.terms_of(side)) for side in self.written.args)
         for term in left[:8]:
-            equals = (x for x in right[:8] if (outcome := self.judge.retest(self.finding, n.Relation(term, x))) and outcome.holds)
+            equals = (
+                x
+                for x in right[:8]
+                if (outcome := self.judge.retest(self.finding, n.Relation(term, x))) and outcome.holds
+            )
             if (equal := next(equals, None)) is not None:
                 left.remove(term)
                 right.remove(equal)
@@ -207,7 +256,11 @@ class _Search:
     def depends_on(self, name: str) -> bool:
         side = next(side for side in self.written.args if name in side.free)
         other = n.Let((n.Slot(name, n.Name(f"{name}_other")),), side)
-        statement = replace(self.statement, relation=n.Relation(side, other), free={**self.statement.free, f"{name}_other": n.Name(name)})
+        statement = replace(
+            self.statement,
+            relation=n.Relation(side, other),
+            free={**self.statement.free, f"{name}_other": n.Name(name)},
+        )
         is_index = name in self.reading.reader.usage.indices or bool(self.reading.reader.scope.variable(name))
         return is_index and self.judge.test(statement, quick=True).holds is False
 
@@ -219,7 +272,9 @@ def _constant_ratio(finding: Finding) -> float | None:
     left, right = (side.primal for side in finding.outcome.sides)
     ratios = np.ravel(right / left)
     ratios = ratios[np.isfinite(ratios)]
-    is_constant = len(ratios) > 2 and np.allclose(ratios, ratios[0], 1e-8) and ratios[0] != 0 and abs(ratios[0] - 1) > 1e-6
+    is_constant = (
+        len(ratios) > 2 and np.allclose(ratios, ratios[0], 1e-8) and ratios[0] != 0 and abs(ratios[0] - 1) > 1e-6
+    )
     return float(ratios[0]) if is_constant and np.ptp(np.ravel(left)[np.isfinite(np.ravel(left))]) > 0 else None
 
 
@@ -248,7 +303,11 @@ def _if_carried(relation: n.Relation, slip: n.Relation, judge: Judge, reading: R
     # This line solves the slip, or solves a wrong gradient for 0. Adding 1 gives rounding something to be small beside.
     is_gradient = slip.lhs.has(n.Derivative)
     equations = [slip, n.Relation(n.Add((slip.rhs, build.ONE)), build.ONE)] if is_gradient else [slip]
-    if not is_gradient and isinstance(slip.lhs, n.Shorthand | n.Call | n.Objective) and (own := _solved(*relation.args)):
+    if (
+        not is_gradient
+        and isinstance(slip.lhs, n.Shorthand | n.Call | n.Objective)
+        and (own := _solved(*relation.args))
+    ):
         equations.append(n.Relation(n.Add((n.Derivative(slip.rhs, n.Name(own.variable)), build.ONE)), build.ONE))
     for solution in filter(None, (_solved(*relation.args), _solved(*relation.args[::-1]))):
         for equation in (equation for equation in equations if solution.variable in equation.free):

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import combinations
 
 from symexp.family import definitions as define
+from symexp.homework.diagnose.place import Place, is_call
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.build import ONE, add, factors_of, log, multiply, subtract
 from symexp.language.nodes import Node
-from symexp.homework.diagnose.place import Place, is_call
 
 
 def base_removed(place: Place) -> Iterator[Node]:

@@ -55,7 +55,9 @@ class Place:
 Edit = Callable[[Place], Iterator[Node]]
 
 
-def places(relation: n.Relation, family: Family, side: int, count: str = "", symbols: Container[Node] = ()) -> list[Place]:
+def places(
+    relation: n.Relation, family: Family, side: int, count: str = "", symbols: Container[Node] = ()
+) -> list[Place]:
     """Those of one side, but none inside the symbols. The smallest repair is the deepest, so parts come first."""
     number = n.Name(count or family.notation.count)
 
@@ -63,7 +65,9 @@ def places(relation: n.Relation, family: Family, side: int, count: str = "", sym
         node = place.node
         bound = place.bound + tuple(child for child in node.args if isinstance(child, n.Binder))
         for position, child in enumerate(() if isinstance(node, WHOLE) or node in symbols else node.args):
-            is_fixed = child is getattr(node, "target", None) or (child is getattr(node, "distribution", None) and not child.has(n.Probability))
+            is_fixed = child is getattr(node, "target", None) or (
+                child is getattr(node, "distribution", None) and not child.has(n.Probability)
+            )
             if not isinstance(child, n.Binder | n.Slot) and not is_fixed:
                 holds_terms = isinstance(node, n.Add | n.Neg | n.Div | n.Call) or child is getattr(node, "body", None)
                 is_term = holds_terms and not isinstance(child, n.Neg)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from symexp.language import nodes as n
-from symexp.language.nodes import Node
 from symexp.homework.diagnose import algebra_edits as algebra
 from symexp.homework.diagnose import model_edits as model
 from symexp.homework.diagnose.place import Edit, Place
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
 
 
 class Mistake(NamedTuple):

@@ -24,14 +24,16 @@ DIRECTIVES = re.compile(
 )
 PRICE = re.compile(r"\$\d[\d,.]*(?:[ ,.;)][^$=\\]*?)?(?:\s\$|$)")  # No formula closes after words and a space.
 MODEL_COMMENT = re.compile(r"<!--\s*symexp:")
-# Pandoc's fences and attributes, and the address of a link.
-UNSHOWN = r"(?m)(^[ \t]*:::.*$|!?\[[^\]$=]*\]\((?:\w+:|[\w./-]+\.\w+)[^)\s]*\)(?:\{[^}\n]*\})?|\{[#.][\w-]+[^}\n]*\}|https?://\S+)"
+PANDOC = r"(?m)(^[ \t]*:::.*$|(?<=\$\$)[ \t]*\{#[^}\n]*\})"  # Its fences, and its labels for formulas.
+# Links, pictures and attributes.
+UNSHOWN = r"(!?\[[^\]$=]*\]\((?:\w+:|[\w./-]+\.\w+)[^)\s]*\)(?:\{[^}\n]*\})?|\{[#.][\w-]+[^}\n]*\}|https?://\S+)"
 LITERAL_DOLLAR = "\N{FULLWIDTH DOLLAR SIGN}"
 
 
 def shown(text: str, is_surely_markdown: bool) -> str:
     """Text that may as well be TeX has no indented code, and keeps its % comments."""
     page = _Page(text, is_surely_markdown)
+    page.blank_matches(PANDOC, 0, len(text))
     page.read(0, len(page.starts) - 1)
     return "".join(page.characters)
 
@@ -41,7 +43,9 @@ def _parser(has_indented_code: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark").use(front_matter_plugin).use(amsmath_plugin).use(myst_role_plugin)
     parser.use(dollarmath_plugin, double_inline=True, allow_labels=False)
     # The inline rules are run by hand, on the source itself. Links and emphasis hide nothing.
-    parser.disable(["inline", "lheading", "reference", "link", "image", "emphasis", *["code"] * (not has_indented_code)])
+    parser.disable(
+        ["inline", "lheading", "reference", "link", "image", "emphasis", *["code"] * (not has_indented_code)]
+    )
     blocks, inlines = parser.block.ruler, parser.inline.ruler
     for name, rule in zip(blocks.get_active_rules(), blocks.getRules(""), strict=True):
         if name in ("math_block", "amsmath"):  # People start a display right under a sentence.

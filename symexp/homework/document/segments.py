@@ -7,9 +7,9 @@ from itertools import groupby
 
 from symexp import limits
 from symexp.errors import SymexpError
-from symexp.homework.syntax import vocabulary as v
 from symexp.homework.document.macros import Omission
 from symexp.homework.document.tokens import HEADING, MODEL, PARAGRAPH, REFUSED, Stream, Token
+from symexp.homework.syntax import vocabulary as v
 
 DISPLAYS = [
     "equation",

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from symexp.language.names import GREEK_NAMES
 from symexp.homework.document.source import Source
+from symexp.language.names import GREEK_NAMES
 from symexp.render.mathtree import SYMBOLS
 
 
@@ -69,7 +69,9 @@ def tokenize(source: Source) -> Iterator[Token]:
             case "model":
                 texts = (MODEL + found["name"].strip("\"'"),)
             case "heading":
-                position, texts = (first + 1, ("#",)) if source.is_tex else (position, (f"{HEADING}{found[0].count('#')}",))
+                position, texts = (
+                    (first + 1, ("#",)) if source.is_tex else (position, (f"{HEADING}{found[0].count('#')}",))
+                )
             case "skip" | "address":
                 texts = ()
             case "comment":

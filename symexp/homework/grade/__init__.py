@@ -15,7 +15,6 @@ from tempfile import TemporaryDirectory, gettempdir
 
 from symexp.errors import SymexpError
 from symexp.homework.document.source import ENDINGS
-from symexp.render.progress import progress
 from symexp.homework.grade.assignment import Assignment
 from symexp.homework.grade.download import Download
 from symexp.homework.grade.gradebook import Gradebook, Marked
@@ -24,6 +23,7 @@ from symexp.homework.grade.marking import mark_paper, unmarked
 from symexp.homework.grade.paper import Paper
 from symexp.homework.grade.unpacking import Unpacked
 from symexp.homework.grade.workers import on_all_cores
+from symexp.render.progress import progress
 
 
 def grade(assignment: Assignment, path: Path) -> Gradebook:

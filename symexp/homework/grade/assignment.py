@@ -12,10 +12,10 @@ from symexp.errors import SymexpError
 from symexp.family import catalog
 from symexp.family.formulas import located
 from symexp.files import read_toml
-from symexp.homework.document.macros import Macro, macros_of
-from symexp.homework.document.source import Source, read_sources
 from symexp.homework.check import Subject, mark
 from symexp.homework.document import read_document
+from symexp.homework.document.macros import Macro, macros_of
+from symexp.homework.document.source import Source, read_sources
 from symexp.homework.grade.goals import Link, goal_of
 from symexp.homework.grade.matching import label_of
 from symexp.homework.grade.pieces import asks_for_pieces

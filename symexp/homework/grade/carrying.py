@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from symexp.homework.judge.judge import Judge
-from symexp.homework.step import Step
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.goals import Link, has_value_of
+from symexp.homework.judge.judge import Judge
+from symexp.homework.step import Step
 
 LOOK_BACK = 4  # Wrong steps.
 

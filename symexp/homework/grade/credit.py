@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from symexp.homework.judge.judge import Judge
-from symexp.homework.step import Step
 from symexp.homework.grade.assignment import Question
 from symexp.homework.grade.carrying import returns, with_carried
 from symexp.homework.grade.estimates import Solving
@@ -12,6 +10,8 @@ from symexp.homework.grade.goals import Link, scalings
 from symexp.homework.grade.identities import Search
 from symexp.homework.grade.pieces import asks_for_pieces, piece_of, piece_route
 from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route
+from symexp.homework.judge.judge import Judge
+from symexp.homework.step import Step
 
 STEPS_MISSING = 2  # Taken to be left, when a route stops short.
 

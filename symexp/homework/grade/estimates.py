@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symexp.language import nodes as n
-from symexp.homework.judge.judge import Judge
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.deduction import Premises
 from symexp.homework.grade.goals import Link, Side, has_value_of, objective_factors
 from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
+from symexp.homework.judge.judge import Judge
+from symexp.language import nodes as n
 
 
 class Solving:

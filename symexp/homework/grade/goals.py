@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import islice, permutations
 
 from symexp.family.family import Family
-from symexp.language import build
-from symexp.language import nodes as n
-from symexp.language.nodes import Node
+from symexp.homework.grade import shapes as s
 from symexp.homework.judge.judge import Judge
 from symexp.homework.judge.statements import Statement
 from symexp.homework.step import Step
-from symexp.homework.grade import shapes as s
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
 
 # What still has to be worked out, unless the goal has it too.
 SYMBOLS = {"Probability", "LogPartition", "Statistic", "BaseMeasure"}

@@ -19,12 +19,12 @@ from typing import IO
 
 from symexp.errors import SymexpError
 from symexp.files import refuse_to_overwrite, write_files
-from symexp.render.document import Document
-from symexp.render.formats import Shown, render
 from symexp.homework.grade import overrides
 from symexp.homework.grade.assignment import Assignment
 from symexp.homework.grade.paper import Paper, figure
 from symexp.homework.grade.summary import headline, summary
+from symexp.render.document import Document
+from symexp.render.formats import Shown, render
 
 NAME_BYTES = 120
 DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # No file on Windows may be called so.

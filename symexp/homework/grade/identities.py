@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from symexp.homework.judge.judge import Judge
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.deduction import Premises, Weights, consequences
 from symexp.homework.grade.goals import SYMBOLS, Link, Side, has_value_of
 from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
+from symexp.homework.judge.judge import Judge
 
 
 class Search:

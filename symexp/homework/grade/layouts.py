@@ -11,8 +11,8 @@ from typing import Any
 from symexp import limits
 from symexp.errors import SymexpError
 from symexp.files import decode
-from symexp.render.terminal import printable
 from symexp.homework.grade.download import Download, Entry
+from symexp.render.terminal import printable
 
 CANVAS = re.compile(r"(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>\d{3,})_(?:\d{3,}_(?P<file>.+)|text\.html|link\.html)")
 MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?")

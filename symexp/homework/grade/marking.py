@@ -9,18 +9,18 @@ from pathlib import PurePath
 
 from symexp import limits
 from symexp.errors import SymexpError
-from symexp.homework.document.segments import Heading, Segment
-from symexp.homework.document.source import Source
-from symexp.render.terminal import printable
 from symexp.homework.check import mark
 from symexp.homework.document import read_document
-from symexp.homework.report import steps_table
-from symexp.homework.step import Step
+from symexp.homework.document.segments import Heading, Segment
+from symexp.homework.document.source import Source
 from symexp.homework.grade.assignment import Assignment, Question
 from symexp.homework.grade.credit import credit
 from symexp.homework.grade.matching import answers, question_of_file
 from symexp.homework.grade.paper import Answer, Paper, Query
 from symexp.homework.grade.routes import Doubt
+from symexp.homework.report import steps_table
+from symexp.homework.step import Step
+from symexp.render.terminal import printable
 
 MOST_QUERIES = 5  # That are kept for one answer.
 PICTURE = re.compile(r"^[^%\n]*?(?:\\includegraphics|\\includepdf|!\[[^]\n]{0,200}\]\(|<img\b)", re.MULTILINE)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from symexp.family.family import Family
+from symexp.homework.grade.goals import Link, has_value_of
+from symexp.homework.grade.routes import COPIED, OTHER_FORM, Doubt, Route, chains_of, sound_steps
+from symexp.homework.judge.judge import Judge
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
-from symexp.homework.judge.judge import Judge
-from symexp.homework.grade.goals import Link, has_value_of
-from symexp.homework.grade.routes import COPIED, OTHER_FORM, Doubt, Route, chains_of, sound_steps
 
 PIECES = {n.Statistic: "statistic", n.BaseMeasure: "base", n.LogPartition: "log_partition"}
 Piece = tuple[str, Node | None]  # Its key in the notation, and which entry of it if it is one.

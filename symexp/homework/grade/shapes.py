@@ -13,9 +13,9 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
+from symexp.homework.resolve.reader import CONSTANT
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
-from symexp.homework.resolve.reader import CONSTANT
 
 MOST_TERMS = 48  # A product that would have more is not multiplied out.
 COUNT = "#count"

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import mean, median
 
-from symexp.render import document as d
 from symexp.homework.grade.assignment import Assignment
 from symexp.homework.grade.paper import Paper, Query, figure
+from symexp.render import document as d
 
 BANDS, BAR, MOST_MISTAKES = 10, 40, 5
 

@@ -30,7 +30,24 @@ from symexp.language.nodes import Node
 
 MOST_READINGS, MOST_AT_AN_OPTIMUM, MOST_SEARCHES = 16, 4, 8
 BUDGET, TERMS_A_FACTOR = 500, 5_000  # In factors that are read. Counting work, and never time, keeps results the same.
-USUAL_UNKNOWNS = ("theta", "lambda", "mu", "w", "p", "pi", "phi", "eta", "omega", "tau", "sigma", "beta", "x", "y", "z", "t")
+USUAL_UNKNOWNS = (
+    "theta",
+    "lambda",
+    "mu",
+    "w",
+    "p",
+    "pi",
+    "phi",
+    "eta",
+    "omega",
+    "tau",
+    "sigma",
+    "beta",
+    "x",
+    "y",
+    "z",
+    "t",
+)
 Maximised = Callable[[Reader], tuple[Node, bool]]  # A formula, and whether it is an objective or an equation's gap.
 
 
@@ -78,10 +95,14 @@ class Attempt(NamedTuple):
         return bool(self.finding.holds)
 
 
-def read(link: Link, more: Callable[[Reader], Sequence[Node]] = lambda _: (), also: Sequence[Items] = ()) -> Iterator[Reading | Unread | Meaningless]:
+def read(
+    link: Link, more: Callable[[Reader], Sequence[Node]] = lambda _: (), also: Sequence[Items] = ()
+) -> Iterator[Reading | Unread | Meaningless]:
     """Each reading of the link's two sides."""
     is_proportional = link.sign == "propto"
-    flags: dict[Local, Node] = {(flag, ""): build.ONE for flag in (*link.flags, *[joint.UNNORMALISED] * is_proportional)}
+    flags: dict[Local, Node] = {
+        (flag, ""): build.ONE for flag in (*link.flags, *[joint.UNNORMALISED] * is_proportional)
+    }
 
     def recipe(reader: Reader) -> list[Node]:
         with reader.within(flags):
@@ -109,8 +130,20 @@ def _unlikeliness(attempt: Attempt, link: Link) -> tuple[object, ...]:
         return (True, True, not isinstance(attempt.fault, Meaningless))
     finding, reader = attempt.finding, attempt.reading.reader
     is_misplaced = finding.at_optimum != _belongs_at_optimum(link, attempt.reading)
-    faults = (definitions.EARLIER in reader.guesses and definitions.EARLIER not in link.scope.borne_out, not finding.fits, reader.is_unusual, attempt.is_conditional, is_misplaced)
-    return (not attempt.holds, False, *faults, len(one_sided(attempt.reading)), finding.holds is None and not finding.at_optimum)
+    faults = (
+        definitions.EARLIER in reader.guesses and definitions.EARLIER not in link.scope.borne_out,
+        not finding.fits,
+        reader.is_unusual,
+        attempt.is_conditional,
+        is_misplaced,
+    )
+    return (
+        not attempt.holds,
+        False,
+        *faults,
+        len(one_sided(attempt.reading)),
+        finding.holds is None and not finding.at_optimum,
+    )
 
 
 def one_sided(reading: Reading) -> list[str]:
@@ -136,7 +169,7 @@ def _attempts(link: Link, judge: Judge, tried: Sequence[Attempt]) -> Iterator[At
         if tried and (last := tried[-1]).reading:
             is_too_costly = isinstance(last.finding.fault, OutOfReach) and "limit" in str(last.finding.fault)
             budget -= last.reading.reader.steps + int(last.finding.work // TERMS_A_FACTOR) + BUDGET // 2 * is_too_costly
-        if budget < 0:
+        if budget < -BUDGET or (budget < 0 and len(tried) > 3):
             break
         if not isinstance(reading, Reading):
             yield Attempt(None, None, Finding(False if isinstance(reading, Meaningless) else None), reading)
@@ -146,14 +179,16 @@ def _attempts(link: Link, judge: Judge, tried: Sequence[Attempt]) -> Iterator[At
                 yield from _as_identity(reading, statement, judge)
         except Unread as fault:
             yield Attempt(None, None, Finding(None), fault)
-    yield from _generically(link, judge, int(link.position > 0), 4 * (link.position > 0 or all(x.finding.holds is None for x in tried)))
+    yield from _generically(
+        link, judge, int(link.position > 0), 4 * (link.position > 0 or all(x.finding.holds is None for x in tried))
+    )
     usable = [x for x in tried if x.reading and x.statement and x.finding.fits and not x.reading.reader.is_unusual]
     for attempt in usable[:2] if link.conditions else ():
         assert attempt.reading and attempt.statement
         if narrower := in_named_case(attempt.statement, link):
             yield Attempt(attempt.reading, narrower, judge.decide(narrower)[0], is_conditional=True)
     if usable and usable[0].reading and _may_be_at_optimum(link, usable[0].reading):
-        yield from islice(_at_an_optimum(link, judge, usable), MOST_SEARCHES if budget > 0 else 2)
+        yield from islice(_at_an_optimum(link, judge, usable), MOST_SEARCHES)
 
 
 def _generically(link: Link, judge: Judge, start: int, end: int) -> Iterator[Attempt]:
@@ -163,7 +198,9 @@ def _generically(link: Link, judge: Judge, start: int, end: int) -> Iterator[Att
         return
     link = replace(link, scope=scope.generic)
     for reading in islice(read(link), start, end):
-        if isinstance(reading, Reading) and not (reading.reader.guesses or reading.reader.stages or NOTHING_RANDOM in reading.reader.undeclared):
+        if isinstance(reading, Reading) and not (
+            reading.reader.guesses or reading.reader.stages or NOTHING_RANDOM in reading.reader.undeclared
+        ):
             with suppress(Unread):
                 statement = next(statements_of(replace(link, scope=scope), reading))
                 if (finding := judge.decide(statement)[0]).holds and finding.fits:
@@ -173,7 +210,7 @@ def _generically(link: Link, judge: Judge, start: int, end: int) -> Iterator[Att
 def _as_identity(reading: Reading, statement: Statement, judge: Judge) -> Iterator[Attempt]:
     finding = judge.decide(statement)[0]
     yield Attempt(reading, statement, finding)
-    if not finding.fits and reading.reader.undeclared or not (finding.fits or judge.benches):
+    if (not finding.fits and reading.reader.undeclared) or not (finding.fits or judge.benches):
         statement = replace(statement, as_numbers=True)
         yield Attempt(reading, statement, judge.decide(statement)[0])
 
@@ -191,7 +228,9 @@ def statements_of(link: Link, reading: Reading) -> Iterator[Statement]:
     plain = Statement.of(n.Relation(left, right, "=" if link.sign == "propto" else link.sign), reader)
     if is_antiderivative(link, reading):
         slope = n.Derivative(statements.without_constant(right), n.Name(left.binders[0].name))
-        yield replace(plain.about(n.Relation(left.body, slope)), free={left.binders[0].name: left.binders[0].domain, **plain.free})
+        yield replace(
+            plain.about(n.Relation(left.body, slope)), free={left.binders[0].name: left.binders[0].domain, **plain.free}
+        )
     elif link.sign == "propto":
         is_logarithm = any(forms.is_word(x, "log") for x in link.chain.sides[0][:2])
         for varying in varying_names(link, reading):
@@ -213,7 +252,11 @@ def varying_names(link: Link, reading: Reading) -> list[frozenset[str]]:
 
     def named(letters: set[str]) -> frozenset[str]:
         letters = {scope.aliases.get(x, x) for x in letters}
-        own = {x for x in present if x in letters or (split_name(x)[1] in letters and not x.startswith(("data~", "anchor~")))}
+        own = {
+            x
+            for x in present
+            if x in letters or (split_name(x)[1] in letters and not x.startswith(("data~", "anchor~")))
+        }
         return frozenset(own - {x for x in own if x in reading.reader.like and not scope.variable(split_name(x)[1])})
 
     if said := named(set(cues.varying_in(f"{link.chain.sentence} {link.chain.after} {link.chain.next_sentence}"))):
@@ -229,8 +272,13 @@ def varying_names(link: Link, reading: Reading) -> list[frozenset[str]]:
         options = [parameters, named(written | values)]
     else:
         indices = named({x.text for x in head.item.lower[-1:]}) if head and link.sign == "propto" else frozenset()
-        options = [named(written) & parameters or indices or parameters, named(set(scope.variables)) if not head else frozenset()]
-    if not scope.family and not head:  # Nothing says which symbol is meant, so it is the likeliest that both sides have.
+        options = [
+            named(written) & parameters or indices or parameters,
+            named(set(scope.variables)) if not head else frozenset(),
+        ]
+    if (
+        not scope.family and not head
+    ):  # Nothing says which symbol is meant, so it is the likeliest that both sides have.
         shared = reading.nodes[0].free & reading.nodes[1].free
         options += [frozenset([x]) for x in USUAL_UNKNOWNS if x in shared][:1]
     if not (options := [x for x in dict.fromkeys(options) if x]):
@@ -247,7 +295,9 @@ def in_named_case(statement: Statement, link: Link) -> Statement | None:
             if not isinstance(found, Reading) or not all(case.sides):
                 continue
             left, right = found.nodes
-            if (left.free | right.free) & (relation.free | link.scope.model_parameters) or (has_data(left) and has_data(relation)):
+            if (left.free | right.free) & (relation.free | link.scope.model_parameters) or (
+                has_data(left) and has_data(relation)
+            ):
                 free = {**Statement.of(relation, found.reader).free, **free}
                 if sign.text == "=" and isinstance(left, n.Name) and left.text not in right.free:
                     relation = relation.map(lambda side, slot=n.Slot(left.text, right): n.Let((slot,), side))  # type: ignore[misc]  # noqa: B008
@@ -260,7 +310,9 @@ def in_named_case(statement: Statement, link: Link) -> Statement | None:
 def _is_formula_for_a_derivative(link: Link, reading: Reading) -> bool:
     """Such a formula must hold everywhere, though at the optimum any multiple of it is 0."""
     starts_at_zero = spelled(link.chain.sides[0]) == "0" and link.is_cued
-    bodies = [x.body for side in reading.nodes[:2] for x in build.as_printed(side).walk() if isinstance(x, n.Derivative)]
+    bodies = [
+        x.body for side in reading.nodes[:2] for x in build.as_printed(side).walk() if isinstance(x, n.Derivative)
+    ]
     is_slope = any(map(has_data, bodies)) or (bool(bodies) and not link.scope.family)
     return is_slope and not (link.has_zero or starts_at_zero or reading.reader.stages)
 
@@ -271,7 +323,9 @@ def _may_be_at_optimum(link: Link, reading: Reading) -> bool:
         return False
     if _is_formula_for_a_derivative(link, reading):
         return False
-    general = Cue.EVERYWHERE.search(f"{'' if link.chain.sentence.endswith('.') else link.chain.sentence} {link.chain.remark}")
+    general = Cue.EVERYWHERE.search(
+        f"{'' if link.chain.sentence.endswith('.') else link.chain.sentence} {link.chain.remark}"
+    )
     if general and (not general[1] or scope.is_parameter(general[1])) and not reader.stages:
         return False
     if scope.family:
@@ -303,7 +357,9 @@ def _at_an_optimum(link: Link, judge: Judge, usable: Sequence[Attempt]) -> Itera
             for attempt in usable[:MOST_AT_AN_OPTIMUM] if not has_own else ():
                 assert attempt.statement is not None
                 bench = judge.test_anywhere(attempt.statement, quick=True)[1]
-                for statement in filter(None, [attempt.statement, link.conditions and in_named_case(attempt.statement, link)]):
+                for statement in filter(
+                    None, [attempt.statement, link.conditions and in_named_case(attempt.statement, link)]
+                ):
                     yield Attempt(attempt.reading, statement, judge.test(statement, True, bench))
             continue
         if is_refuted and objective is None:
@@ -316,7 +372,9 @@ def _at_an_optimum(link: Link, judge: Judge, usable: Sequence[Attempt]) -> Itera
             if not finding.fits and not judge.benches:
                 finding = judge.test(statement := replace(statement, as_numbers=True))
             is_refuted |= finding.holds is False and finding.fault is None
-            has_own |= finding.holds is not None and bool(statement.search.formula.free & reading.reader.undeclared.keys())
+            has_own |= finding.holds is not None and bool(
+                statement.search.formula.free & reading.reader.undeclared.keys()
+            )
             yield Attempt(reading, statement, finding)
 
 
@@ -331,7 +389,9 @@ def _is_the_likelihood(statement: Statement, judge: Judge) -> bool:
 def _objectives(link: Link, reading: Reading) -> Iterator[tuple[Maximised | None, Objective | None]]:
     """What "the optimum" may be that of: the page's own objective, the model's, or the equation being solved."""
     scope, stages = link.scope, set(reading.reader.stages.values())
-    letters = set(reading.reader.stages) | {scope.aliases.get(x, x) for side in link.sides for x in scope.letters_through(side)}
+    letters = set(reading.reader.stages) | {
+        scope.aliases.get(x, x) for side in link.sides for x in scope.letters_through(side)
+    }
     relevant = [x for x in scope.objectives if x.letters & letters or "theta" in x.letters]
     own_letter = _solved_for(link, reading)
     relevant.sort(key=lambda objective: bool(objective.letters & own_letter))
@@ -339,8 +399,13 @@ def _objectives(link: Link, reading: Reading) -> Iterator[tuple[Maximised | None
         is_sample = any(map(has_data, reading.nodes[:2]))
         yield lambda reader: (objectives.log_posterior(reader, is_sample), True), Objective((), frozenset())
     for objective in relevant[:-3:-1]:
-        yield lambda reader, own=objective: (_undifferentiated(arithmetic.expression(reader, own.written)), True), objective  # type: ignore[misc]
-    if symbols.NEW in stages or (not scope.family and any(objectives.is_hidden(reading.reader, x) for x in scope.variables)):
+        yield (
+            lambda reader, own=objective: (_undifferentiated(arithmetic.expression(reader, own.written)), True),
+            objective,
+        )  # type: ignore[misc]
+    if symbols.NEW in stages or (
+        not scope.family and any(objectives.is_hidden(reading.reader, x) for x in scope.variables)
+    ):
         yield lambda reader: (objectives.expected_complete(reader), True), Objective((), frozenset())
     elif scope.family:
         yield None, None
@@ -355,16 +420,26 @@ def _objectives(link: Link, reading: Reading) -> Iterator[tuple[Maximised | None
 
 def _undifferentiated(node: Node) -> Node:
     """What a gradient is the gradient of. A likelihood is searched by its logarithm, which is far better behaved."""
-    slope = next((x for x in node.walk() if isinstance(x, n.Derivative)), None) if not isinstance(node, n.Shorthand) else None
+    slope = (
+        next((x for x in node.walk() if isinstance(x, n.Derivative)), None)
+        if not isinstance(node, n.Shorthand)
+        else None
+    )
     body = slope.body if slope else node
     inner = body.body if isinstance(body, n.Shorthand) else body
     is_product = isinstance(inner, n.Product) or (isinstance(inner, n.Call) and inner.function == "exp")
-    return build.log(body) if is_product or (isinstance(inner, n.Mul) and inner.has(n.Pow) and not inner.has(n.Sum, n.Transpose)) else body
+    return (
+        build.log(body)
+        if is_product or (isinstance(inner, n.Mul) and inner.has(n.Pow) and not inner.has(n.Sum, n.Transpose))
+        else body
+    )
 
 
 def _gap(reader: Reader, left: Items, right: Items) -> Node:
     gap = n.Add(tuple(sign(arithmetic.expression(reader, x)) for sign, x in ((lambda y: y, left), (n.Neg, right)) if x))
-    indices = sorted(x for x in gap.free if x in reader.usage.indices and x not in reader.domains or x in reader.usage.ranges)
+    indices = sorted(
+        x for x in gap.free if (x in reader.usage.indices and x not in reader.domains) or x in reader.usage.ranges
+    )
     return n.Tabulated(tuple(n.Binder(x, n.Abstract(x)) for x in indices), gap) if indices else gap
 
 
@@ -407,7 +482,9 @@ def _searches(link: Link, source: Maximised, objective: Objective | None) -> Ite
         own = _solved_for(link, reading) or set(objective.letters if objective and objective.letters else latest)
         every = own | set(scope.parameters) if kinds[-1] else own
         multipliers = _multipliers(formula, reader) if kinds[-1] else set()
-        for letters in [own, every] if own or kinds[-1] else [{x} for x in sorted(formula.free & reading.nodes[0].free)[:3]]:
+        for letters in (
+            [own, every] if own or kinds[-1] else [{x} for x in sorted(formula.free & reading.nodes[0].free)[:3]]
+        ):
             if unknowns := _unknowns(formula, letters, reader):
                 if multipliers:
                     unknowns = tuple(sorted({*unknowns, *multipliers}))
@@ -423,7 +500,9 @@ def _unknowns(formula: Node, letters: set[str], reader: Reader) -> tuple[str, ..
     names = formula.free | (scope.model_parameters if formula.has(*statements.MODEL_NODES) else frozenset())
     if family and family.usual:
         names = names - (scope.model_parameters - {x.name for x in family.usual})
-    found = {x for x in names if x not in reader.like and "~" not in x and (x in letters or split_name(x)[1] in letters)}
+    found = {
+        x for x in names if x not in reader.like and "~" not in x and (x in letters or split_name(x)[1] in letters)
+    }
     if family and family.theta.text in found:
         found -= scope.model_parameters - {family.theta.text}
     return tuple(sorted(found - set(family.constants if family else ())))

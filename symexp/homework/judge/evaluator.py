@@ -73,7 +73,9 @@ class PageEvaluator(Evaluator):
 
     def sum(self, binders: Sequence[n.Binder], about: Node, scope: Scope, term: Callable[[Scope], Scaled]) -> Scaled:
         shaped = [
-            x if x.name in self.family.by_name or x.name[0] == "#" else replace(x, domain=concrete(x.domain, self.shapes.arrays.get(x.name, ())))
+            x
+            if x.name in self.family.by_name or x.name[0] == "#"
+            else replace(x, domain=concrete(x.domain, self.shapes.arrays.get(x.name, ())))
             for x in binders
         ]
         total = super().sum(shaped, about, scope, term)
@@ -84,7 +86,9 @@ class PageEvaluator(Evaluator):
 
     def has_kinks(self, about: Node, names: Any) -> bool:
         bars = [x.arguments[0] for x in about.walk() if isinstance(x, n.Call) and x.function == "bars"]
-        return super().has_kinks(about, names) or any(x.free.intersection(names) for x in bars if not x.has(n.Transpose))
+        return super().has_kinks(about, names) or any(
+            x.free.intersection(names) for x in bars if not x.has(n.Transpose)
+        )
 
     def power(self, base: Scaled, exponent: Node, scope: Scope) -> Scaled:
         size = exponent.operand if isinstance(exponent, n.Neg) else exponent
@@ -99,7 +103,13 @@ class PageEvaluator(Evaluator):
         first, *others = (self.value(argument, scope) for argument in arguments)
         match function:
             case "bars":
-                return Scaled([first.like(apply("abs", first.data)), norm(first), determinant(first) if first.rank == 2 else first][min(2, first.rank)])
+                return Scaled(
+                    [
+                        first.like(apply("abs", first.data)),
+                        norm(first),
+                        determinant(first) if first.rank == 2 else first,
+                    ][min(2, first.rank)]
+                )
             case "size":
                 return Scaled(t.scalar(first.shape[-1] if first.rank else 1))
             case "normal":
@@ -115,7 +125,10 @@ class PageEvaluator(Evaluator):
         """The density of a number or a vector. One variance for a vector is that of each entry."""
         size, gap = math.prod(gap.shape), replace(gap, is_row=False)
         if variance.rank:
-            square, spread = t.dot(gap, t.multiply(inverse(variance), gap)).data, apply("log", determinant(variance).data)
+            square, spread = (
+                t.dot(gap, t.multiply(inverse(variance), gap)).data,
+                apply("log", determinant(variance).data),
+            )
         else:
             square, spread = t.dot(gap, gap).data / variance.data, size * apply("log", variance.data)
         return Scaled(log=Tensor((square + spread + size * math.log(2 * math.pi)) * -0.5))
@@ -124,7 +137,10 @@ class PageEvaluator(Evaluator):
         """Smooth and positive, so that it can be a potential, a base measure or a statistic."""
         if node.over:
             shapes = (self.value(argument, scope).shape for argument in node.arguments)
-            over = [concrete(domain, [(0.0,) * size for size in shape]) for domain, shape in zip(node.over, shapes, strict=False)]
+            over = [
+                concrete(domain, [(0.0,) * size for size in shape])
+                for domain, shape in zip(node.over, shapes, strict=False)
+            ]
             return super().unknown(replace(node, over=tuple(over)), scope)
         axes = self.shapes.arrays.get(node.name + "()", ())
         shape = tuple(map(len, axes))

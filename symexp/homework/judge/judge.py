@@ -59,7 +59,9 @@ class Benches:
     """A model's random instances. They never change, so all checks of that model can share them."""
 
     def __init__(self, declared: Sizes, seed: int) -> None:
-        count = next(x for x in (7, 11, 13) if not any(np.any(value == x) for value in declared.constants.values()) or x == 13)
+        count = next(
+            x for x in (7, 11, 13) if not any(np.any(value == x) for value in declared.constants.values()) or x == 13
+        )
         self.declared, self.seed = replace(declared, plain_base=is_linear_model(declared.family), count=count), seed
         self.main = Bench(self.declared, seed, 8)
         self._others: dict[tuple[object, ...], Bench] = {}
@@ -100,7 +102,13 @@ class Judge:
 
     @np.errstate(all="ignore")
     def test(
-        self, statement: Statement, at_optimum: bool = False, bench: Bench | None = None, quick: bool = False, span: Span | None = None, count: int = 0
+        self,
+        statement: Statement,
+        at_optimum: bool = False,
+        bench: Bench | None = None,
+        quick: bool = False,
+        span: Span | None = None,
+        count: int = 0,
     ) -> Finding:
         """On one instance. `at_optimum` is the model's own. A `quick` test does not look into a near miss."""
         is_placed, relation = at_optimum or statement.search is not None, statement.relation
@@ -109,26 +117,57 @@ class Judge:
                 _refuse_unweighted(relation)
             source = self.points(bench, at_optimum)
             shapes = shapes_of(statement, source.fixed, count or (DATA_FOR_A_SEARCH if statement.search else DATA))
-            has_arbitrary = any(points.domain_of(x, statement, source.fixed) is None and x not in source.fixed.shapes for x in relation.free)
-            for each in [span] if span else [points.SMALL, points.LARGE, points.MIXED, points.SIGNED][: 4 if has_arbitrary and not is_placed else 1]:
+            has_arbitrary = any(
+                points.domain_of(x, statement, source.fixed) is None and x not in source.fixed.shapes
+                for x in relation.free
+            )
+            for each in (
+                [span]
+                if span
+                else [points.SMALL, points.LARGE, points.MIXED, points.SIGNED][
+                    : 4 if has_arbitrary and not is_placed else 1
+                ]
+            ):
                 comparer, scope = self._trial(statement, source, shapes, each)
                 outcome = comparer.compare_at(relation, scope, statement.condition, quick)
                 if outcome.holds is not None:
                     break
         except (Meaningless, OutOfReach) as fault:
-            return Finding(False if isinstance(fault, Meaningless) else None, is_placed, fault=fault, fits=not isinstance(fault, Misshapen))
-        except (ValueError, IndexError, TypeError, np.linalg.LinAlgError):  # NumPy's complaint about shapes that we guessed.
-            return Finding(None, is_placed, fault=OutOfReach("The shapes of its parts do not fit together."), fits=False)
-        finding = Finding(outcome.holds, is_placed, outcome, comparer, scope, None, comparer.evaluator.work, shapes.fits)
+            return Finding(
+                False if isinstance(fault, Meaningless) else None,
+                is_placed,
+                fault=fault,
+                fits=not isinstance(fault, Misshapen),
+            )
+        except (
+            ValueError,
+            IndexError,
+            TypeError,
+            np.linalg.LinAlgError,
+        ):  # NumPy's complaint about shapes that we guessed.
+            return Finding(
+                None, is_placed, fault=OutOfReach("The shapes of its parts do not fit together."), fits=False
+            )
+        finding = Finding(
+            outcome.holds, is_placed, outcome, comparer, scope, None, comparer.evaluator.work, shapes.fits
+        )
         return _unless_tight(finding, relation) if outcome.holds and relation.sign in STRICT else finding
 
     def _trial(self, statement: Statement, source: Points, shapes: Shapes, span: Span) -> tuple[Comparer, Scope]:
         search = statement.search
-        whole = n.Vector((statement.relation, statement.condition or build.ONE, search.formula if search else build.ONE))
+        whole = n.Vector(
+            (statement.relation, statement.condition or build.ONE, search.formula if search else build.ONE)
+        )
         if len(whole.free) > 10 * limits.FREE_SYMBOLS:
             raise OutOfReach(f"This has more than the limit of {10 * limits.FREE_SYMBOLS} free symbols.")
-        bound = frozenset(x.name for x in whole.walk() if isinstance(x, n.Binder)) if whole.has(n.Binder) and shapes.arrays else frozenset()
-        is_costly = whole.has(n.Interval) or (whole.has(n.Binder) and build.INFINITY in whole.walk()) or search is not None
+        bound = (
+            frozenset(x.name for x in whole.walk() if isinstance(x, n.Binder))
+            if whole.has(n.Binder) and shapes.arrays
+            else frozenset()
+        )
+        is_costly = (
+            whole.has(n.Interval) or (whole.has(n.Binder) and build.INFINITY in whole.walk()) or search is not None
+        )
         repeats = (6 if source.instance.trials > 3 else 12) if self.benches else 4 if search else 6 if is_costly else 36
         comparer = source.comparer(shapes, bound)
         scope = source.scope(statement, shapes, whole.free, span, repeats if not (self.benches and search) else 2)
@@ -137,7 +176,11 @@ class Judge:
         comparer.evaluator.work = 0
         comparer.evaluator.value(statement.relation.lhs, scope)  # A fault here spares the search.
         comparer.evaluator.value(statement.relation.rhs, scope)
-        key = (search, comparer, tuple(scope[name].data.tobytes() for name in sorted(search.formula.free & scope.keys())))
+        key = (
+            search,
+            comparer,
+            tuple(scope[name].data.tobytes() for name in sorted(search.formula.free & scope.keys())),
+        )
         if key not in self._solutions:
             domains = {name: points.domain_of(name, statement, source.fixed) for name in search.unknowns}
             try:
@@ -162,7 +205,11 @@ class Judge:
     def test_anywhere(self, statement: Statement, quick: bool = False) -> tuple[Finding, Bench | None]:
         """Away from the optimum, with θ a vector or else one number. Also gives the bench that its shapes fit."""
         finding = self.test(statement, quick=quick)
-        if self.benches and isinstance(finding.fault, Misshapen) and self._may_be_scalar(statement.relation, finding.fault):
+        if (
+            self.benches
+            and isinstance(finding.fault, Misshapen)
+            and self._may_be_scalar(statement.relation, finding.fault)
+        ):
             bench = self.benches.variant(abstract_dimension=0)
             return self.test(statement, bench=bench, quick=quick), bench
         return finding, self.benches and self.benches.main
@@ -177,7 +224,14 @@ class Judge:
         if finding.holds is None and not finding.fault and self.benches and not statement.relation.has(*MODEL_NODES):
             # Algebra in the model's letters may have values only far from the parameters that were drawn.
             anywhere = {x: n.Name(f"{x}_far") for x in statement.relation.free & {self.family.theta.text}}
-            if anywhere and (far := self.test(statement.about(statement.relation.map(lambda side: build.substitute(side, anywhere))))).holds:
+            if (
+                anywhere
+                and (
+                    far := self.test(
+                        statement.about(statement.relation.map(lambda side: build.substitute(side, anywhere)))
+                    )
+                ).holds
+            ):
                 return far, bench
         finding = self._despite_rounding(statement, finding)
         return (self._stricter(statement, finding, bench) or finding) if finding.holds else finding, bench
@@ -185,7 +239,13 @@ class Judge:
     def on_edge(self, statement: Statement) -> Finding | None:
         """The failure of a formula for an estimate, on data that press it against an end of its declared range."""
         family, subject = self.family, statement.relation.lhs
-        if not self.benches or family.is_curved or family.hidden or family.conditioned or statement.relation.sign != "=":
+        if (
+            not self.benches
+            or family.is_curved
+            or family.hidden
+            or family.conditioned
+            or statement.relation.sign != "="
+        ):
             return None
         if not (isinstance(subject, n.Shorthand) and subject.body in (n.Name(b.name) for b in family.usual)):
             return None
@@ -198,7 +258,11 @@ class Judge:
     def _despite_rounding(self, statement: Statement, finding: Finding) -> Finding:
         relation, comparer = statement.relation, finding.comparer
         try:
-            if comparer and finding.outcome and not relation.has(*MODEL_NODES, n.Sum, n.Product, n.Derivative, n.Unknown):
+            if (
+                comparer
+                and finding.outcome
+                and not relation.has(*MODEL_NODES, n.Sum, n.Product, n.Derivative, n.Unknown)
+            ):
                 holds = settled_precisely(relation, finding.outcome, comparer, finding.scope or {}, statement.condition)
                 return replace(finding, holds=holds)
             if finding.holds:
@@ -213,7 +277,11 @@ class Judge:
         """For a series that is cut off at a large number. If that holds too, rounding has hidden the difference."""
         if not relation.has(n.Range) or relation.sign != "=" or (relation.has(*MODEL_NODES) and self.family.is_finite):
             return None
-        long = [x for x in relation.walk() if isinstance(x, n.Range) and isinstance(x.high, n.Number) and x.high.value >= LONG_SUM]
+        long = [
+            x
+            for x in relation.walk()
+            if isinstance(x, n.Range) and isinstance(x.high, n.Number) and x.high.value >= LONG_SUM
+        ]
         if len(long) != 1 or any(isinstance(node, n.Call) and node.function == "binomial" for node in relation.walk()):
             return None
         return relation.xreplace({long[0]: n.Range(long[0].low, build.add(long[0].high, build.ONE))})
@@ -236,12 +304,18 @@ class Judge:
         if is_bound and self.family.usual and relation.has(*MODEL_NODES):
             slots = tuple(n.Slot(x.name, n.Name(f"{x.name}_far")) for x in self.family.usual)
             far = {slot.value.text: x.domain for slot, x in zip(slots, self.family.usual, strict=True)}  # type: ignore[attr-defined]
-            yield replace(statement, relation=relation.map(lambda x: n.Let(slots, x)), free={**statement.free, **far}), points.WIDE
+            yield (
+                replace(statement, relation=relation.map(lambda x: n.Let(slots, x)), free={**statement.free, **far}),
+                points.WIDE,
+            )
         if not relation.has(*MODEL_NODES, n.Unknown):
             yield from ((statement, span) for span in (points.SIGNED, points.WIDE, points.VAST))
 
     def _other_benches(self, relation: n.Relation, bench: Bench | None) -> Iterator[Bench]:
-        if not (self.benches and bench and relation.has(*MODEL_NODES, n.Rows) or (self.benches and bench and relation.free & self.family.constants.keys())):
+        if not (
+            (self.benches and bench and relation.has(*MODEL_NODES, n.Rows))
+            or (self.benches and bench and relation.free & self.family.constants.keys())
+        ):
             return
         dimension = bench.declared.abstract_dimension
         with suppress(OutOfReach):
@@ -249,8 +323,12 @@ class Judge:
             for seed, (log_base, spread) in enumerate(extremes, 1):
                 yield self.benches.variant(32, seed, log_base=log_base, spread=spread, abstract_dimension=dimension)
             numbers = {x.value for x in relation.walk() if isinstance(x, n.Number)}
-            if numbers & {bench.declared.count + step for step in (-1, 0, 1)} or (dimension in numbers and not self.family.parameters):
-                yield self.benches.variant(4, count=bench.declared.count + 2, abstract_dimension=dimension and dimension + 1)
+            if numbers & {bench.declared.count + step for step in (-1, 0, 1)} or (
+                dimension in numbers and not self.family.parameters
+            ):
+                yield self.benches.variant(
+                    4, count=bench.declared.count + 2, abstract_dimension=dimension and dimension + 1
+                )
             for name in sorted(relation.free & self.family.constants.keys()):
                 # A side that has put in the constant's value cannot follow it.
                 follows = all(name in side.free or side.has(*MODEL_NODES) for side in relation.args)
@@ -267,7 +345,11 @@ def _unless_tight(finding: Finding, relation: n.Relation) -> Finding:
     gap = larger.like(left.padded(larger.rank) - right.padded(larger.rank))
     room = least_eigenvalue(gap).data if gap.rank == 2 else abs(gap.data)
     if not np.any(room > 1e-9 * np.nanmax(abs(larger.primal), initial=0)):
-        return replace(finding, holds=False, fault=Meaningless("The two sides are equal, so the inequality is not strict.", "strict"))
+        return replace(
+            finding,
+            holds=False,
+            fault=Meaningless("The two sides are equal, so the inequality is not strict.", "strict"),
+        )
     if not np.any(room > 1e-12) and (relation.free or relation.has(*MODEL_NODES)):
         return replace(finding, holds=None, fault=OutOfReach("Its two sides differ by no more than rounding."))
     return finding

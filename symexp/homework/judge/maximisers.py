@@ -36,14 +36,20 @@ def _maximiser(side: Items) -> Maximiser | None:
         return None
     count = 2 if side[0].text.lower() == "arg" else 1
     over = [part[0].text for word in side[:count] for part in split(word.lower, ",") if part]
-    return Maximiser(frozenset(over), side[count:], "min" in side[count - 1 :][0].text.lower()) if side[count:] else None
+    return (
+        Maximiser(frozenset(over), side[count:], "min" in side[count - 1 :][0].text.lower()) if side[count:] else None
+    )
 
 
 def attempt(link: Link, judge: Judge) -> tuple[Attempt, Objective | None]:
     """Also gives the objective that the step sets up, if it names its maximiser."""
     left, right = map(_maximiser, link.sides)
     known = left or right
-    if link.sign != "=" or not known or not all(x or forms.only(side) for x, side in zip((left, right), link.sides, strict=True)):
+    if (
+        link.sign != "="
+        or not known
+        or not all(x or forms.only(side) for x, side in zip((left, right), link.sides, strict=True))
+    ):
         return Attempt(None, None, Finding(None), Unread(UNCLEAR)), None
     named = [] if left and right else link.sides[bool(left)]
     letters = known.letters or frozenset(x.text for x in named) or link.scope.parameters
@@ -66,7 +72,9 @@ def attempt(link: Link, judge: Judge) -> tuple[Attempt, Objective | None]:
             return Attempt(_shown(found, link), None, Finding(True)), Objective(known.body, letters)
         elif not found.reader.is_unusual and (statement := _rise_together(found, letters, judge)):
             return Attempt(_shown(found, link), None if named and not link.position else statement, Finding(True)), None
-    return Attempt(None, None, Finding(None), reason), Objective(known.body, letters) if named and not link.scope.is_given else None
+    return Attempt(None, None, Finding(None), reason), Objective(
+        known.body, letters
+    ) if named and not link.scope.is_given else None
 
 
 def _to_maximise(reader: Reader, maximiser: Maximiser) -> Node:
@@ -96,7 +104,11 @@ def _rise_together(reading: Reading, letters: frozenset[str], judge: Judge) -> S
         # The ratio of the two changes is the same from a third point.
         third = {name: n.Name(f"{name}_third") for name in free}
         again = n.Let(tuple(n.Slot(name, value) for name, value in third.items()), ratio)
-        same = replace(base, relation=n.Relation(ratio, again), free={**base.free, **{x.text: free[name] for name, x in third.items()}})
+        same = replace(
+            base,
+            relation=n.Relation(ratio, again),
+            free={**base.free, **{x.text: free[name] for name, x in third.items()}},
+        )
         if judge.test(same).holds and judge.test(base).holds:
             return same
     return None

@@ -19,7 +19,7 @@ from symexp.numeric.algebra import Scope
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.tensor import Tensor
 
-MOST_STEPS, MOST_UNKNOWNS = 30, 80
+MOST_STEPS, MOST_UNKNOWNS = 40, 80
 
 
 class Solver:
@@ -35,7 +35,9 @@ class Solver:
     def _bounds(self, name: str) -> tuple[Any, Any]:
         element, size = element_of(self.domains[name]), math.prod(self.starts[name].shape)
         ends = (element if isinstance(element, n.Interval) else build.REAL).args
-        low, high = (np.broadcast_to(t.pad(self.evaluator.value(x, self.scope).primal, 1), (*self.batch, size)) for x in ends)
+        low, high = (
+            np.broadcast_to(t.pad(self.evaluator.value(x, self.scope).primal, 1), (*self.batch, size)) for x in ends
+        )
         return low, high
 
     @np.errstate(all="ignore")
@@ -49,12 +51,18 @@ class Solver:
         for count in range(MOST_STEPS):
             residual, slopes = self._linearised(point)
             is_defined = np.isfinite(residual).all(-1) & np.isfinite(slopes).all((-1, -2))
-            residual, slopes = np.where(is_defined[..., None], residual, 0), np.where(is_defined[..., None, None], slopes, 0)
+            residual, slopes = (
+                np.where(is_defined[..., None], residual, 0),
+                np.where(is_defined[..., None, None], slopes, 0),
+            )
             step = -(np.linalg.pinv(slopes, 1e-10) @ residual[..., None])[..., 0]
             is_still = (abs(step) <= 1e-9 * (abs(point) + 1e-3)).all(-1) & (abs(residual) < 1e-7).all(-1)
             done = is_defined & is_still & self._is_inside(point) & slopes.any((-1, -2))
             moved = point + self._shortened(point, step)
-            point, last = np.where(is_defined[..., None], moved, (point + last) / 2), np.where(is_defined[..., None], point, last)
+            point, last = (
+                np.where(is_defined[..., None], moved, (point + last) / 2),
+                np.where(is_defined[..., None], point, last),
+            )
             if done.mean() > 0.7 or (count > 8 and done.sum() > 5) or (count > 3 and not is_defined.any()):
                 break
         if done.sum() < 2:
@@ -87,7 +95,9 @@ class Solver:
             parts = [part for name, x in values.items() for part in self._conditions(name, x, slopes[name])]
         else:
             parts = [evaluator.value(self.search.formula, scope)]
-        evaluator.count_work((evaluator.work - before) * (size * size // 8))  # Each term has had its second derivatives.
+        evaluator.count_work(
+            (evaluator.work - before) * (size * size // 24)
+        )  # Each term has had its second derivatives.
         value, tangent = dual.parts(t.concatenate([x.flattened((math.prod(x.shape),)) for x in parts]).data, tag)
         if tangent is None:
             raise OutOfReach("The equation does not depend on its unknown.")

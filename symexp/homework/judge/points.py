@@ -57,14 +57,20 @@ class Points:
         axes |= {name: tuple(tuple(map(float, x)) for x in block.ticks) for name, block in sizes.layout.blocks.items()}
         if sole := sizes.layout.sole:
             axes[family.theta.text] = axes[sole.parameter.name]
-        return Fixed(axes, {binder.name: binder.domain for binder in family.binders}, self._values_of, family.theta.text)
+        return Fixed(
+            axes, {binder.name: binder.domain for binder in family.binders}, self._values_of, family.theta.text
+        )
 
     def _values_of(self, domain: Node) -> Values | None:
         if domain not in self._values:
             self._values[domain] = None
             if isinstance(domain, n.Rows):
                 self._values[domain] = tuple(map(float, range(1, self.instance.data.weights.shape[-1] + 1)))
-            elif isinstance(domain, n.Finite | n.Range) and is_finite(domain) and domain.free <= self.instance.sizes.constants.keys():
+            elif (
+                isinstance(domain, n.Finite | n.Range)
+                and is_finite(domain)
+                and domain.free <= self.instance.sizes.constants.keys()
+            ):
                 with suppress(SymexpError):
                     domains = self.instance.sizes.domains
                     self._values[domain] = tuple(domains.values(domain)) if 0 < domains.count(domain, 1) < 200 else None
@@ -95,10 +101,19 @@ class Points:
     def _size(self, size: int) -> Tensor:
         return self._drawn.setdefault(size, t.scalar(size))
 
-    def _value(self, name: str, domain: Node | None, statement: Statement, shapes: Shapes, scope: Scope, how: tuple[Span, int]) -> Tensor:
-        axes, index = shapes.arrays.get(name) or self.fixed.shapes.get(name, ()), shapes.indices.get(original(name, statement))
+    def _value(
+        self, name: str, domain: Node | None, statement: Statement, shapes: Shapes, scope: Scope, how: tuple[Span, int]
+    ) -> Tensor:
+        axes, index = (
+            shapes.arrays.get(name) or self.fixed.shapes.get(name, ()),
+            shapes.indices.get(original(name, statement)),
+        )
         is_dependent = domain is not None and bool(element_of(domain).free & scope.keys())
-        values = tuple(self.comparer(shapes).evaluator.abstract_values(element_of(domain).owner)) if domain and is_abstract(domain) else None  # type: ignore[attr-defined]
+        values = (
+            tuple(self.comparer(shapes).evaluator.abstract_values(element_of(domain).owner))
+            if domain and is_abstract(domain)
+            else None
+        )  # type: ignore[attr-defined]
         index = values or (index if domain is None else None)
         key = (name, domain, axes, index, how, name in shapes.matrices)
         if is_dependent or key not in self._drawn:
@@ -107,10 +122,20 @@ class Points:
             else:
                 array = self._array(name, domain, axes, index, scope, how)
                 is_square = domain is None and name in shapes.matrices and axes[-1] == axes[-2]
-                self._drawn[key] = Tensor(array + np.eye(len(axes[-1])) if is_square else array, tuple(map(len, axes)), ticks=ticks_of(axes))
+                self._drawn[key] = Tensor(
+                    array + np.eye(len(axes[-1])) if is_square else array, tuple(map(len, axes)), ticks=ticks_of(axes)
+                )
         return self._drawn[key]
 
-    def _array(self, name: str, domain: Node | None, axes: tuple[Values, ...], index: Values | None, scope: Scope, how: tuple[Span, int]) -> Any:
+    def _array(
+        self,
+        name: str,
+        domain: Node | None,
+        axes: tuple[Values, ...],
+        index: Values | None,
+        scope: Scope,
+        how: tuple[Span, int],
+    ) -> Any:
         (span, repeats), random, sizes = how, self.instance.random(name), self.instance.sizes
         batch, shape = (repeats, self.instance.trials), tuple(map(len, axes))
         if index:

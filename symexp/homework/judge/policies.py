@@ -25,7 +25,7 @@ from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.symbols import NEW, OLD
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Unread, spelled
+from symexp.homework.syntax.items import Unread, letters_in, spelled
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import GREEK, split_name
@@ -44,6 +44,7 @@ class Case:
     judge: Judge
     borne_out: Mapping[str, int]
     has_support: bool  # Whether a step next to it in its chain holds.
+    share_right: float  # Of the other claims in its problem.
     diagnose: Callable[[], Diagnosis]
 
     @cached_property
@@ -66,18 +67,29 @@ class Case:
     def undeclared(self) -> dict[str, str]:
         """Those of its names and functions that nothing explains, with their letters."""
         present, usage = attempts.names_in(self.statement.relation), self.reading.reader.usage
-        return {x: letter for x, letter in self.reading.reader.undeclared.items() if x in present and letter not in usage.indices}
+        return {
+            x: letter
+            for x, letter in self.reading.reader.undeclared.items()
+            if x in present and letter not in usage.indices
+        }
 
     @property
     def has_repair(self) -> bool:
         """Whether a small change mends it, and does not do so by getting rid of a symbol that we may not understand."""
         diagnosis = self.diagnosis
+        if not self.is_given and diagnosis.removed and diagnosis.mistake in ("factor", "extra-term"):
+            return False
         return diagnosis.is_mended and not diagnosis.removed & set(attempts.one_sided(self.reading))
 
     def holds(self, **changes: object) -> bool:
-        return bool(self.judge.test(replace(self.statement, **changes), self.finding.at_optimum and not self.statement.search).holds)  # type: ignore[arg-type]
+        return bool(
+            self.judge.test(
+                replace(self.statement, **changes), self.finding.at_optimum and not self.statement.search
+            ).holds
+        )  # type: ignore[arg-type]
 
 
+LOOSE = ("factor", "symbol", "extra-term", "limits", "captured")  # Repairs that would mend a misreading too.
 Policy = Callable[[Case], str | None]
 
 
@@ -91,7 +103,11 @@ def unusual_reach(case: Case) -> str | None:
 
 
 def misfit(case: Case) -> str | None:
-    is_declared_array = any(x.has(n.Array, n.PosDef) for name, x in case.statement.free.items() if name in case.statement.relation.free and not x.has(n.Name))
+    is_declared_array = any(
+        x.has(n.Array, n.PosDef)
+        for name, x in case.statement.free.items()
+        if name in case.statement.relation.free and not x.has(n.Name)
+    )
     if not case.finding.fits or (case.statement.as_numbers and (case.statement.matrices or is_declared_array)):
         return "it holds for numbers, but the shapes of its vectors and matrices do not fit"
     return None
@@ -101,22 +117,36 @@ def misfit(case: Case) -> str | None:
 def hardly_defined(case: Case) -> str | None:
     """As x log p + (1 - x) log(p - 1) is, which has a value only where x = 1."""
     outcome = case.finding.outcome
-    if not outcome or not outcome.sides or case.statement.condition or outcome.defined > 0.9:
+    if not outcome or not outcome.sides or case.statement.condition or case.statement.search or outcome.defined > 0.9:
         return None
     shares = [np.isfinite(side.primal).mean() for side in outcome.sides]
     has_logarithm = any(isinstance(x, n.Call) and x.function in ("log", "sqrt") for x in case.statement.relation.walk())
     is_declared = not case.undeclared and not case.statement.relation.has(n.Interval, n.Expectation) and has_logarithm
-    return "one side is often undefined where the other has a value" if is_declared and abs(shares[0] - shares[1]) > 0.1 else None
+    return (
+        "one side is often undefined where the other has a value"
+        if is_declared and abs(shares[0] - shares[1]) > 0.1
+        else None
+    )
 
 
 def attained_bound(case: Case) -> str | None:
     """A strict bound that is met at a round value of the parameters, which no random point would hit."""
     relation, family = case.statement.relation, case.judge.family
-    names = [x.name for x in family.usual if not x.domain.has(n.Array, n.Simplex, n.PosDef)] or [x for x in case.undeclared if "()" not in x]
+    names = [x.name for x in family.usual if not x.domain.has(n.Array, n.Simplex, n.PosDef)] or [
+        x for x in case.undeclared if "()" not in x
+    ]
     for value in (n.Number(Fraction(1, 2)), build.ONE, build.ZERO) if relation.sign in STRICT[:2] and names else ():
         slots = tuple(n.Slot(name, value) for name in names)
-        is_inside = all(case.judge.points(None, False).plain.evaluator.domains({}).contains(x.domain, scalar(value.value), -1e-9) for x in family.usual if x.name in names)
-        if is_inside and family.usual and case.holds(relation=n.Relation(*(n.Let(slots, side) for side in relation.args))):
+        is_inside = all(
+            case.judge.points(None, False).plain.evaluator.domains({}).contains(x.domain, scalar(value.value), -1e-9)
+            for x in family.usual
+            if x.name in names
+        )
+        if (
+            is_inside
+            and family.usual
+            and case.holds(relation=n.Relation(*(n.Let(slots, side) for side in relation.args)))
+        ):
             return "its two sides are equal at some value of the parameter, so the inequality may not be strict"
     return None
 
@@ -124,9 +154,21 @@ def attained_bound(case: Case) -> str | None:
 def unstated_dependence(case: Case) -> str | None:
     """Where K depends on t only in words, every formula in ∂K/∂t is 0 to us."""
     outcome, sides = case.finding.outcome, (case.left, case.right)
-    if outcome and outcome.vanishes and case.undeclared and not case.finding.at_optimum and all(x.has(n.Derivative) for x in sides):
+    if (
+        outcome
+        and outcome.vanishes
+        and case.undeclared
+        and not case.finding.at_optimum
+        and all(x == build.ZERO or _has_idle_derivative(x) for x in sides)
+    ):
         return "nothing shows that what is differentiated depends on the variable. A function such as $K(t)$ would"
     return None
+
+
+def _has_idle_derivative(side: Node) -> bool:
+    return any(
+        isinstance(x, n.Derivative) and not x.target.free & x.body.free and not x.has(*MODEL_NODES) for x in side.walk()
+    )
 
 
 def only_at_optimum(case: Case) -> str | None:
@@ -139,8 +181,14 @@ def only_at_optimum(case: Case) -> str | None:
         return "it holds only at the optimum, where both sides are 0, and is no formula for the gradient"
     parameters = link.scope.parameters
     is_mixed = all(has_data(side) and side.free & parameters for side in (case.left, case.right))
-    is_announced = link.is_cued or any(x.slope for x in link.scope.objectives) or case.statement.relation.has(n.Probability, n.LogPartition)
-    is_rewriting = link.position and not case.is_given and spelled(link.chain.sides[0]) != "0" and not attempts.is_estimate(link)
+    is_announced = (
+        link.is_cued
+        or any(x.slope for x in link.scope.objectives)
+        or case.statement.relation.has(n.Probability, n.LogPartition)
+    )
+    is_rewriting = (
+        link.position and not case.is_given and spelled(link.chain.sides[0]) != "0" and not attempts.is_estimate(link)
+    )
     if (is_mixed and not is_announced) or (is_rewriting and is_mixed):
         return "it holds only at the optimum, and nothing says that it is meant there"
     return None
@@ -153,7 +201,12 @@ def not_computed(case: Case) -> str | None:
     if case.finding.holds is not None:
         return None
     functions = [x for x in case.undeclared if x.endswith("()")]
-    return str(case.finding.fault or (_undefined(case, functions[0]) if functions else "its sides could not be computed accurately")).rstrip(".")
+    if not (case.finding.fault or case.statement.relation.free or case.statement.relation.has(n.Binder, *MODEL_NODES)):
+        return "its numbers could not be computed: they are undefined, or past the limit of floating point"
+    return str(
+        case.finding.fault
+        or (_undefined(case, functions[0]) if functions else "its sides could not be computed accurately")
+    ).rstrip(".")
 
 
 def _undefined(case: Case, name: str) -> str:
@@ -178,7 +231,9 @@ def nothing_random(case: Case) -> str | None:
 def misread_shapes(case: Case) -> str | None:
     """A complaint about shapes is first a sign that something was misread."""
     fault = case.finding.fault
-    is_sure = case.is_given and not case.undeclared and not (isinstance(fault, Misshapen) and fault.mistake == "product")
+    is_sure = (
+        case.is_given and not case.undeclared and not (isinstance(fault, Misshapen) and fault.mistake == "product")
+    )
     if (not case.finding.fits or (fault and not case.link.scope.family)) and not is_sure:
         return str(fault or "the shapes of its parts do not fit together").rstrip(".").replace("This", "it", 1)
     return None
@@ -198,15 +253,38 @@ def iteration(case: Case) -> str | None:
     """A step of gradient descent or of Newton's method is no claim."""
     link, reader = case.link, case.reading.reader
     head = forms.head_of(link.chain.sides[0])
+    if NEW in reader.stages.values() and link.sign != "=":
+        return "it compares two values of an update, and symexp does not have the rule"
     copies = {name for name, domain in case.statement.free.items() if isinstance(domain, n.ParameterSpace)}
-    if copies & case.right.free - case.left.free and has_data(case.right) and not has_data(case.left) and not link.position:
+    if (
+        copies & case.right.free - case.left.free
+        and has_data(case.right)
+        and not has_data(case.left)
+        and not link.position
+    ):
         return "it is an equation for the next value of the parameter, which is no claim"
     if not head or head.fence or (symbol := reader.symbol(head.item)).power:
         return None
-    goes_on_from_itself = any(reader.symbol(term[0]).letter == symbol.letter for term in forms.terms(link.sides[1]) if len(term) == 1 and term[0].is_name)
-    is_second = symbol.stage == OLD or (symbol.letter in link.scope.parameters and symbol.name not in link.scope.model_parameters and bool(link.scope.family) and not symbol.stage)
-    is_assigned = link.chain.signs[link.position].text == ":=" and symbol.letter in link.scope.parameters and not symbol.stage
-    if goes_on_from_itself or is_second or is_assigned or (symbol.stage == NEW and (case.right.has(n.Derivative) or not case.finding.at_optimum)):
+    goes_on_from_itself = any(
+        reader.symbol(term[0]).letter == symbol.letter
+        for term in forms.terms(link.sides[1])
+        if len(term) == 1 and term[0].is_name
+    )
+    is_second = symbol.stage == OLD or (
+        symbol.letter in link.scope.parameters
+        and symbol.name not in link.scope.model_parameters
+        and bool(link.scope.family)
+        and not symbol.stage
+    )
+    is_assigned = (
+        link.chain.signs[link.position].text == ":=" and symbol.letter in link.scope.parameters and not symbol.stage
+    )
+    if (
+        goes_on_from_itself
+        or is_second
+        or is_assigned
+        or (symbol.stage == NEW and (case.right.has(n.Derivative) or not case.finding.at_optimum))
+    ):
         return "it is an update rule, which is no claim"
     return None
 
@@ -214,7 +292,11 @@ def iteration(case: Case) -> str | None:
 def data_not_given(case: Case) -> str | None:
     """As in x̄ = 3 or λ̂ = 3, and wherever a page puts in the numbers of its exercise."""
     sides = [(case.left, case.right), (case.right, case.left)]
-    for formula, number in ((a, b) for a, b in sides if a.free | {x for x in [""] if has_data(a)} and not b.free and not b.has(*MODEL_NODES, n.Binder)):
+    for formula, number in (
+        (a, b)
+        for a, b in sides
+        if a.free | {x for x in [""] if has_data(a)} and not b.free and not b.has(*MODEL_NODES, n.Binder)
+    ):
         is_statistic = has_data(formula) and not formula.free & case.link.scope.parameters
         if (number != build.ZERO or not case.is_given) and (is_statistic or case.reading.reader.stages):
             return "symexp does not have your data"
@@ -232,10 +314,16 @@ def rounding(case: Case) -> str | None:
     places = max((next((k for k in range(7) if 10**k % x.denominator == 0), 0) for x in decimals), default=0)
     gap = n.Call("abs", (build.subtract(relation.lhs, relation.rhs),))
     if isinstance(number, n.Number) and places >= 2 - (not case.is_given):
-        is_close = case.holds(relation=n.Relation(gap, n.Number(Fraction(1 + (not case.is_given), 2 * 10**places)), "<="))
+        is_close = case.holds(
+            relation=n.Relation(gap, n.Number(Fraction(1 + (not case.is_given), 2 * 10**places)), "<=")
+        )
         return "it holds only after rounding" if is_close else None
     outcome = case.finding.outcome
-    return "it holds only after rounding" if places >= 2 and outcome and outcome.error < 0.02 and not case.is_given else None
+    return (
+        "it holds only after rounding"
+        if places >= 2 and outcome and outcome.error < 0.02 and not case.is_given
+        else None
+    )
 
 
 def hedged(case: Case) -> str | None:
@@ -246,12 +334,22 @@ def hedged(case: Case) -> str | None:
         return "it seems to be an aside"
     if link.chain.implies and link.has_zero and not case.finding.at_optimum:
         return "it is one side of an implication, and no claim by itself"
-    if case.finding.at_optimum and any(x.equated and link.scope.is_parameter(x.sides[0][0].text) for x in link.conditions):
+    if case.finding.at_optimum and any(
+        x.equated and link.scope.is_parameter(x.sides[0][0].text) for x in link.conditions
+    ):
         return "symexp cannot search for an optimum with a parameter held at a given value"
     has_formula = bool(link.conditions)
-    is_supposed = Cue.SUPPOSING.search(f"{link.chain.sentence[-100:]} {link.chain.remark[:30]}") and not link.position and "sim" not in link.chain.sentence
+    is_supposed = (
+        Cue.SUPPOSING.search(f"{link.chain.sentence[-100:]} {link.chain.remark[:30]}")
+        and not link.position
+        and "sim" not in link.chain.sentence
+    )
     is_named = Cue.CASE.search(link.chain.before) and link.chain.inline
-    if is_named or (is_supposed and not Cue.AT_OPTIMUM.search(link.words) and (not case.is_given or not has_formula or case.finding.at_optimum)):
+    if is_named or (
+        is_supposed
+        and not Cue.AT_OPTIMUM.search(link.words)
+        and (not case.is_given or not has_formula or case.finding.at_optimum)
+    ):
         return "it stands under a hypothesis that symexp cannot follow, or is one"
     return None
 
@@ -261,16 +359,33 @@ def undeclared_symbol(case: Case) -> str | None:
     usage, lone = case.reading.reader.usage, attempts.one_sided(case.reading)
     for name, letter in case.undeclared.items():
         is_described = usage.has(letter, None) and case.is_given
-        is_bounded = case.statement.relation.sign != "=" and not name.endswith("()") and not case.statement.relation.has(n.Transpose)
-        is_known = case.link.scope.is_parameter(letter) and (case.link.scope.laws or case.link.scope.objectives or case.link.scope.definitions)
-        if usage.has(letter, Cue.ARBITRARY) or (usage.has(letter, Cue.DISTRIBUTION) and case.is_given):
+        is_bounded = (
+            case.statement.relation.sign != "="
+            and not name.endswith("()")
+            and not case.statement.relation.has(n.Transpose)
+        )
+        is_known = case.link.scope.is_parameter(letter) and (
+            case.link.scope.laws or case.link.scope.objectives or case.link.scope.definitions
+        )
+        if usage.has(letter, Cue.ARBITRARY) or (
+            (usage.has(letter, Cue.DISTRIBUTION) or name.endswith("~q()")) and case.is_given
+        ):
             continue
         is_exchanged = all(attempts.names_in(side) & {*lone} - usage.indices for side in (case.left, case.right))
-        if name in lone and is_exchanged and not case.has_repair and not case.finding.at_optimum:
+        is_unwritten = not case.is_given and not any(letter in letters_in(side) for side in case.link.chain.sides)
+        if name in lone and is_exchanged and (is_unwritten or not (case.has_repair or case.finding.at_optimum)):
             return _undefined(case, name)
         if is_described or is_bounded or (name in lone and not (is_known and not case.is_given)):
-            is_cancelled = name in attempts.names_in(case.left) and not case.is_given and case.link.position and case.has_support
-            if case.is_given or is_bounded or not (is_cancelled and not name.endswith("()") and not case.left.has(n.Shorthand) or case.has_repair):
+            is_cancelled = (
+                name in attempts.names_in(case.left) and not case.is_given and case.link.position and case.has_support
+            )
+            if (
+                case.is_given
+                or is_bounded
+                or not (
+                    (is_cancelled and not name.endswith("()") and not case.left.has(n.Shorthand)) or case.has_repair
+                )
+            ):
                 return _undefined(case, name)
     return None
 
@@ -280,10 +395,17 @@ def _hypotheses(case: Case) -> Iterator[tuple[str, dict[str, object]]]:
     scope, free = case.finding.scope or {}, case.statement.free
     roots = {x: y for x in case.reading.reader.undeclared if x in scope and (y := points.original(x, case.statement))}
     ranks = {root: scope[name].rank - (name != root and name.startswith("data~")) for name, root in roots.items()}
-    squares = {root: COVARIANCE for name, root in roots.items() if ranks[root] > 1 and scope[name].shape[-1] == scope[name].shape[-2]}
+    squares = {
+        root: COVARIANCE
+        for name, root in roots.items()
+        if ranks[root] > 1 and scope[name].shape[-1] == scope[name].shape[-2]
+    }
     if squares and not any(case.reading.reader.usage.has(split_name(x)[1], Cue.ARBITRARY) for x in squares):
         yield "the matrices are symmetric", {"free": {**free, **squares}}
-        yield from ((f"{split_name(x)[1]} is symmetric", {"free": {**free, x: COVARIANCE}}) for x in list(squares)[: 3 * (len(squares) > 1)])
+        yield from (
+            (f"{split_name(x)[1]} is symmetric", {"free": {**free, x: COVARIANCE}})
+            for x in list(squares)[: 3 * (len(squares) > 1)]
+        )
     for root, rank in ranks.items():
         letter = split_name(root)[1]
         if rank and not case.statement.as_numbers:
@@ -315,7 +437,9 @@ def unstated_range(case: Case) -> str | None:
         return None
     left, right = (side.primal for side in outcome.sides)
     agreeing = np.mean(np.isclose(left, right, 1e-9, 0) & (left != 0))
-    return "it holds for some values only. Their range would settle it" if agreeing > 0.2 and not case.has_repair else None
+    return (
+        "it holds for some values only. Their range would settle it" if agreeing > 0.2 and not case.has_repair else None
+    )
 
 
 def dropped_constant(case: Case) -> str | None:
@@ -327,13 +451,19 @@ def dropped_constant(case: Case) -> str | None:
     if link.sign == "propto" and not case.is_given:
         plain = Statement.of(n.Relation(case.left, case.right), reader)
         is_likelihood = has_data(case.left) and not link.position and not Cue.VARYING.search(link.words)
-        for name in sorted(x for x in case.left.free & case.right.free if is_likelihood or x in link.scope.parameters)[:5]:
+        for name in sorted(x for x in case.left.free & case.right.free if is_likelihood or x in link.scope.parameters)[
+            :5
+        ]:
             if case.judge.test(statements.proportional(plain, [name], reader)).holds:
                 return f"it holds as a function of {split_name(name)[1]} alone, and nothing says that this is meant"
     if link.sign != "=" or case.finding.at_optimum or (case.is_given and not (is_said or is_after_proportional)):
         return None
     first = link.chain.sides[0]
-    is_objective = any(forms.is_word(x, "log") for x in first[:3]) or first[0].text in LETTERS.keys() | {"Q"} or has_data(case.left)
+    is_objective = (
+        any(forms.is_word(x, "log") for x in first[:3])
+        or first[0].text in LETTERS.keys() | {"Q"}
+        or has_data(case.left)
+    )
     if not (is_said or is_after_proportional or is_objective):
         return None
     try:
@@ -343,9 +473,13 @@ def dropped_constant(case: Case) -> str | None:
     for varying in options:
         if not all(side.free & varying or side.has(*MODEL_NODES) for side in (case.left, case.right)):
             continue
-        if case.judge.test(statements.up_to_a_constant(case.statement, varying, reader)).holds and (is_said or not _is_miscopied(case)):
+        if case.judge.test(statements.up_to_a_constant(case.statement, varying, reader)).holds and (
+            is_said or not _is_miscopied(case)
+        ):
             return "its two sides differ by terms that are free of the parameters"
-        if (is_said or is_after_proportional) and case.judge.test(statements.proportional(case.statement, varying, reader)).holds:
+        if (is_said or is_after_proportional) and case.judge.test(
+            statements.proportional(case.statement, varying, reader)
+        ).holds:
             return "its two sides are only proportional"
     return None
 
@@ -353,7 +487,9 @@ def dropped_constant(case: Case) -> str | None:
 def _is_miscopied(case: Case) -> bool:
     """Whether a term is there and is wrong, as opposed to left out."""
     has_fewer = len(build.terms_of(case.right)) < len(build.terms_of(case.left)) or isinstance(case.left, n.Shorthand)
-    return case.has_repair and case.diagnosis.mistake not in ("extra-term", "dropped-term", "off-by-one") or (not has_fewer and case.link.position > 0)
+    return (case.has_repair and case.diagnosis.mistake not in ("extra-term", "dropped-term", "off-by-one")) or (
+        not has_fewer and case.link.position > 0
+    )
 
 
 def other_stationary_points(case: Case) -> str | None:
@@ -364,7 +500,11 @@ def other_stationary_points(case: Case) -> str | None:
 
 def smaller_sizes(case: Case) -> str | None:
     benches = case.judge.benches
-    if benches and benches.main.sizes is not benches.declared and any(isinstance(x, n.Number) and x.value > 2 for x in case.statement.relation.walk()):
+    if (
+        benches
+        and benches.main.sizes is not benches.declared
+        and any(isinstance(x, n.Number) and x.value > 2 for x in case.statement.relation.walk())
+    ):
         return "the model is checked at smaller sizes, which the numbers here may not fit"
     return None
 
@@ -374,10 +514,19 @@ def other_estimator(case: Case) -> str | None:
     link = case.link
     if case.is_given or not case.finding.at_optimum:
         return None
-    is_sought = any(x.slope or not x.letters for x in link.scope.objectives) or Cue.MAXIMUM_LIKELIHOOD.search(link.chain.before + link.words)
+    is_sought = any(x.slope or not x.letters for x in link.scope.objectives) or Cue.MAXIMUM_LIKELIHOOD.search(
+        link.chain.before + link.words
+    )
     is_sought = is_sought or set(case.reading.reader.stages.values()) - {"estimate"}
     is_own = case.statement.search is not None and case.statement.search.is_objective
-    if not is_sought or Cue.OTHER_ESTIMATOR.search(link.words) or not (case.has_repair or (is_own and attempts.is_estimate(link) and not case.left.has(n.Index))):
+    if (
+        not is_sought
+        or Cue.OTHER_ESTIMATOR.search(link.words)
+        or not (
+            case.has_repair
+            or (is_own and attempts.is_estimate(link) and (not case.left.has(n.Index) or case.share_right > 0.6))
+        )
+    ):
         return "it is not clear that it is meant to hold at the optimum of the page's objective"
     return None
 
@@ -388,18 +537,52 @@ def no_grounds(case: Case) -> str | None:
         return None
     link, reader = case.link, case.reading.reader
     guesses = [question for question, option in reader.guesses.items() if case.borne_out.get(question) != option]
-    is_to_work_out = build.as_printed(case.left).has(n.Derivative) or case.left in reader.symbols and not isinstance(case.left, n.Name | n.Index)
-    is_to_work_out = is_to_work_out or isinstance(case.left, n.Expectation | n.Covariance | n.Shorthand) or case.left.has(n.Expectation, n.Covariance)
-    is_to_work_out = is_to_work_out or (isinstance(case.left, n.Call) and case.left.arguments[0] in reader.symbols and bool(case.left.arguments[0].args))
-    is_solving = link.scope.objectives or link.scope.premise or link.chain.implied or link.chain.implies or link.has_zero
-    is_to_work_out = is_to_work_out or (link.sign == "=" and not is_solving and case.left.free == case.right.free and bool(case.left.args) and not case.left.has(n.Unknown))
+    is_to_work_out = build.as_printed(case.left).has(n.Derivative) or (
+        case.left in reader.symbols and not isinstance(case.left, n.Name | n.Index)
+    )
+    is_to_work_out = (
+        is_to_work_out
+        or isinstance(case.left, n.Expectation | n.Covariance | n.Shorthand)
+        or case.left.has(n.Expectation, n.Covariance)
+    )
+    is_to_work_out = is_to_work_out or (
+        isinstance(case.left, n.Call) and case.left.arguments[0] in reader.symbols and bool(case.left.arguments[0].args)
+    )
+    is_solving = (
+        link.scope.objectives or link.scope.premise or link.chain.implied or link.chain.implies or link.has_zero
+    )
+    is_to_work_out = is_to_work_out or (
+        link.sign == "="
+        and not is_solving
+        and case.left.free == case.right.free
+        and bool(case.left.args)
+        and not case.left.has(n.Unknown)
+    )
     is_claim = (link.position > 0 and not link.has_zero) or is_to_work_out or case.finding.at_optimum
-    arbitrary = [name for name, letter in case.undeclared.items() if name.endswith("()") and ("~" in name or letter not in link.scope.letters_of_laws)]
-    is_requirement = link.sign not in ("=", "propto") and not link.position and any(forms.is_number(x) and spelled(x) != "0" for x in link.sides)
-    if is_requirement or (link.chain.inline and not link.position and forms.only(link.sides[0]) and not case.finding.at_optimum and not isinstance(case.left, n.Shorthand)):
+    arbitrary = [
+        name
+        for name, letter in case.undeclared.items()
+        if name.endswith("()") and ("~" in name or letter not in link.scope.letters_of_laws)
+    ]
+    is_requirement = (
+        link.sign not in ("=", "propto")
+        and not link.position
+        and any(forms.is_number(x) and spelled(x) != "0" for x in link.sides)
+    )
+    if is_requirement or (
+        link.chain.inline
+        and not link.position
+        and forms.only(link.sides[0])
+        and not case.finding.at_optimum
+        and not isinstance(case.left, n.Shorthand)
+    ):
         return "it may be a condition or an equation to solve, and not a claim"
     is_generic = bool(arbitrary) or (bool(link.scope.family) and not case.borne_out)
-    if case.has_repair and (is_claim or not attempts.one_sided(case.reading)) and case.diagnosis.mistake != "carried":
+    has_repair = case.has_repair and not (guesses and case.diagnosis.mistake in (*LOOSE, "count"))
+    head = forms.head_of(link.sides[0])
+    if link.sign == "propto" and head and not has_repair and any(map(forms.has_dots, head.arguments.of)):
+        return "it is not clear in what the two sides are to be proportional"
+    if has_repair and (is_claim or not attempts.one_sided(case.reading)) and case.diagnosis.mistake != "carried":
         return None
     if not is_claim:
         return "it may be a condition or an equation to solve, and not a claim"
@@ -412,7 +595,32 @@ def no_grounds(case: Case) -> str | None:
     return None
 
 
-AGAINST_RIGHT: list[Policy] = [unusual_reach, nothing_random, misfit, hardly_defined, attained_bound, unstated_dependence, only_at_optimum]
+def poorly_followed(case: Case) -> str | None:
+    """Where much of a problem was not confirmed, a failure is more likely ours. Only a plain slip counts there."""
+    diagnosis, relation = case.diagnosis, case.statement.relation
+    is_plain = (
+        not relation.has(n.Unknown, n.Expectation, n.Covariance)
+        and not case.reading.reader.guesses.keys() - case.borne_out.keys()
+    )
+    is_slip = (
+        case.has_repair
+        and (not diagnosis.removed or diagnosis.mistake == "symbol")
+        and (is_plain or diagnosis.mistake not in LOOSE)
+    )
+    if not case.is_given and case.share_right < 0.5 and not is_slip and not (is_plain and case.has_support):
+        return "it fails as symexp reads it, but too little of this problem was understood to be sure"
+    return None
+
+
+AGAINST_RIGHT: list[Policy] = [
+    unusual_reach,
+    nothing_random,
+    misfit,
+    hardly_defined,
+    attained_bound,
+    unstated_dependence,
+    only_at_optimum,
+]
 AGAINST_WRONG: list[Policy] = [
     iteration,
     not_computed,
@@ -431,6 +639,7 @@ AGAINST_WRONG: list[Policy] = [
     smaller_sizes,
     other_estimator,
     no_grounds,
+    poorly_followed,
 ]
 
 

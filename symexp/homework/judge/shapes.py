@@ -134,7 +134,9 @@ class _Survey:
                 axis.join(self.axis_of(n.Range(build.ONE, size), {}))
             if own[1:] and isinstance(unit_of(self.domain(root) or build.REAL), n.PosDef):
                 own[-1].join(own[-2])
-        self.arrays[name] = (*[self.axis_of(self.rows, {})] * extra, *self.arrays[root]) if root != name else self.arrays[root]
+        self.arrays[name] = (
+            (*[self.axis_of(self.rows, {})] * extra, *self.arrays[root]) if root != name else self.arrays[root]
+        )
         return self.arrays[name]
 
     @property
@@ -150,12 +152,16 @@ class _Survey:
     def may_be_array(self, name: str) -> bool:
         root = self.original(name)[0]
         domain = element_of(self.domain(root) or build.REAL)
-        is_number = root in self.sizes or root in self.fixed.shapes or split_name(root)[1] in ("n", "N", "Z", "const", "sigma")
+        is_number = (
+            root in self.sizes or root in self.fixed.shapes or split_name(root)[1] in ("n", "N", "Z", "const", "sigma")
+        )
         return not is_number and not isinstance(domain, n.Range) and not self.statement.as_numbers
 
     def is_capital(self, name: str) -> bool:
         root, extra = self.original(name)
-        return (split_name(root)[1][:1].isupper() and split_name(root)[1] not in "YT" and not name.endswith("()")) or bool(extra)
+        return (
+            split_name(root)[1][:1].isupper() and split_name(root)[1] not in "YT" and not name.endswith("()")
+        ) or bool(extra)
 
     def entry(self, name: str, indices: Sequence[Node], bound: Bound, want: Want) -> Shape:
         """A name with some indices."""
@@ -293,7 +299,10 @@ class _Survey:
                 own = {x.variable: (x.value, bound) for x in node.slots if x.variable not in self.fixed.shapes}
             self._inner[key] = {**bound, **own} if own else bound
         inner = self._inner[key]
-        self.each([x for x in node.args if x is not getattr(node, "body", None) and not isinstance(x, n.Binder)], bound if isinstance(node, n.Let) else inner)
+        self.each(
+            [x for x in node.args if x is not getattr(node, "body", None) and not isinstance(x, n.Binder)],
+            bound if isinstance(node, n.Let) else inner,
+        )
         match node:
             case n.Tabulated(binders, body):
                 axes = self.shape(body, inner, Want.VECTOR if want == Want.MATRIX else Want.ANYTHING).axes
@@ -302,8 +311,15 @@ class _Survey:
                 return Shape(self.shape(left, inner).axes + self.shape(right, inner).axes)
             case n.Slot(variable, value, indices) if variable in self.fixed.domains:
                 self.indexed(self.axes(variable), indices, bound)
-                self.same(self.shape(value, bound, Want(min(2, len(self.axes(variable)[len(indices) :])))).axes, self.axes(variable)[len(indices) :])
-                if (own_axis := self.index_axis(n.Name(variable), {})) and own_axis.is_index and (axis := self.index_axis(value, bound)):
+                self.same(
+                    self.shape(value, bound, Want(min(2, len(self.axes(variable)[len(indices) :])))).axes,
+                    self.axes(variable)[len(indices) :],
+                )
+                if (
+                    (own_axis := self.index_axis(n.Name(variable), {}))
+                    and own_axis.is_index
+                    and (axis := self.index_axis(value, bound))
+                ):
                     axis.join(own_axis)
             case n.Statistic() | n.Natural():
                 return Shape(self.axes(self.fixed.theta))
@@ -318,7 +334,9 @@ class _Survey:
         self.each(binder.domain.args if isinstance(binder.domain, n.Range | n.Interval) else (), bound)
         if binder.name not in self.fixed.shapes and not self.statement.as_numbers:
             self.grow(binder.name, len(sizes := sizes_of(binder.domain)))
-            self.same([self.axis_of(n.Range(build.ONE, size), {}) for size in sizes[::-1]], self.axes(binder.name)[::-1])
+            self.same(
+                [self.axis_of(n.Range(build.ONE, size), {}) for size in sizes[::-1]], self.axes(binder.name)[::-1]
+            )
         return self.axis_of(element_of(binder.domain), bound)
 
     def each(self, nodes: Iterable[Node], bound: Bound) -> list[Shape]:
@@ -355,7 +373,13 @@ class _Survey:
                     shapes[place] = self.shape(factor, bound, Want.MATRIX)
         places = [place for place, shape in enumerate(shapes) if shape.axes]
         last = shapes[places[-1]] if places else NUMBER
-        is_open = (last.is_row or len(last.axes) == 2) and want != Want.MATRIX and not (len(places) > 1 and last.is_row and not shapes[places[-2]].is_row and len(shapes[places[-2]].axes) == 1)
+        is_open = (
+            (last.is_row or len(last.axes) == 2)
+            and want != Want.MATRIX
+            and not (
+                len(places) > 1 and last.is_row and not shapes[places[-2]].is_row and len(shapes[places[-2]].axes) == 1
+            )
+        )
         if is_open:  # A row or a matrix wants a vector after it.
             candidates: Iterable[int] = range(places[-1] + 1, len(factors))
         elif last.is_row and want == Want.MATRIX and len(places) == 1:
@@ -386,8 +410,12 @@ class _Survey:
     def power(self, base: Node, exponent: Node, bound: Bound, want: Want) -> Shape:
         self.shape(exponent, bound)
         is_inverse = isinstance(exponent, n.Neg) and isinstance(exponent.operand, n.Number)
-        is_of_matrices = is_inverse and isinstance(base, n.Mul | n.Add) and all(map(self.looks_like_a_matrix, base.args))
-        shape = self.shape(base, bound, Want.MATRIX if is_of_matrices or (is_inverse and want == Want.MATRIX) else Want.ANYTHING)
+        is_of_matrices = (
+            is_inverse and isinstance(base, n.Mul | n.Add) and all(map(self.looks_like_a_matrix, base.args))
+        )
+        shape = self.shape(
+            base, bound, Want.MATRIX if is_of_matrices or (is_inverse and want == Want.MATRIX) else Want.ANYTHING
+        )
         self.same(shape.axes[:1], shape.axes[1:])
         self.fits &= len(shape.axes) != 1
         return shape
@@ -399,24 +427,37 @@ class _Survey:
                 axis = self.sizes.setdefault(first.text, Axis(name=first.text))
                 return Shape((axis,) * (0 if self.statement.as_numbers else 1 + (node.function == "eye")))
             case "det" | "tr" | "bars" | "norm" | "size" | "logsumexp":
-                axes = self.shape(first, bound, {"det": Want.MATRIX, "tr": Want.MATRIX, "norm": Want.ARRAY}.get(node.function, Want.ANYTHING)).axes
+                axes = self.shape(
+                    first,
+                    bound,
+                    {"det": Want.MATRIX, "tr": Want.MATRIX, "norm": Want.ARRAY}.get(node.function, Want.ANYTHING),
+                ).axes
                 self.same(axes[:1], axes[1:] if node.function != "norm" else ())
                 return NUMBER
             case "diag":
                 axes = self.shape(first, bound, Want.VECTOR).axes
                 return Shape(axes * 2 if len(axes) == 1 else axes[:1])
             case "normal":
-                is_vector = self.shape(arguments[2], bound).axes or self.looks_like_a_matrix(arguments[2]) and self.open
+                is_vector = self.shape(arguments[2], bound).axes or (
+                    self.looks_like_a_matrix(arguments[2]) and self.open
+                )
                 axes = self.alike(arguments[:2], bound, Want.VECTOR if is_vector else Want.ANYTHING).axes
                 self.same(axes * 2, self.shape(arguments[2], bound, Want.MATRIX if axes else Want.ANYTHING).axes)
                 return NUMBER
             case "times":
                 left, right = self.each(arguments, bound)
                 is_inner = len(left.axes) == len(right.axes) == 1 and not right.is_row
-                return self.multiplied(left._replace(is_row=True), right) if is_inner else self.product(arguments, bound, want)
+                return (
+                    self.multiplied(left._replace(is_row=True), right)
+                    if is_inner
+                    else self.product(arguments, bound, want)
+                )
             case "outer":
                 return Shape(sum((shape.axes for shape in self.each(arguments, bound)), ()))
-        shapes = [self.shape(first, bound, Want.VECTOR if node.function == "softmax" else Want.ANYTHING), *self.each(others, bound)]
+        shapes = [
+            self.shape(first, bound, Want.VECTOR if node.function == "softmax" else Want.ANYTHING),
+            *self.each(others, bound),
+        ]
         largest = max(shapes, key=lambda shape: len(shape.axes))
         self.same(shapes[0].axes, shapes[-1].axes)
         self.fits &= not largest.is_row
@@ -439,7 +480,11 @@ class _Survey:
         for domain, argument in zip(node.over, node.arguments, strict=False):
             if is_finite(domain) and (axis := self.index_axis(argument, bound)):
                 axis.join(self.axis_of(element_of(domain), {}))
-        is_scalar = node.over or node.name == "normaliser" or split_name(node.name)[1] in ("a", "A", "b", "c", "Z", "h", "E", "J", "L", "ell")
+        is_scalar = (
+            node.over
+            or node.name == "normaliser"
+            or split_name(node.name)[1] in ("a", "A", "b", "c", "Z", "h", "E", "J", "L", "ell")
+        )
         return self.entry(node.name + "()", indices, bound, Want.ANYTHING if is_scalar else want)
 
     # The result
@@ -447,11 +492,20 @@ class _Survey:
     def result(self, count: int, free: frozenset[str]) -> Shapes:
         self.name_dimensions(free)
         lengths = iter(LENGTHS * 99)
-        for axis in (x.root for x in (*self.sizes.values(), *(a for axes in self.arrays.values() for a in axes), *self.indices.values())):
+        for axis in (
+            x.root
+            for x in (*self.sizes.values(), *(a for axes in self.arrays.values() for a in axes), *self.indices.values())
+        ):
             if axis.values is None and (axis.is_index or axis in [x.root for x in self.open]):
                 axis.values = _values(axis, count if self.statement.count in axis.names else next(lengths))
-        arrays = {name: tuple(axis.root.values or (1.0, 2.0, 3.0) for axis in axes) for name, axes in self.arrays.items() if axes}
-        indices = {name: axis.root.values for name, axis in self.indices.items() if axis.root.is_index and axis.root.values}
+        arrays = {
+            name: tuple(axis.root.values or (1.0, 2.0, 3.0) for axis in axes)
+            for name, axes in self.arrays.items()
+            if axes
+        }
+        indices = {
+            name: axis.root.values for name, axis in self.indices.items() if axis.root.is_index and axis.root.values
+        }
         sizes = {name: int(max(axis.root.values or ())) for name, axis in self.sizes.items()}
         if self.statement.as_numbers:
             sizes |= {name: 0 for name in sizes if name.startswith("size~")}
@@ -460,8 +514,14 @@ class _Survey:
     def name_dimensions(self, free: frozenset[str]) -> None:
         """A d or an n that nothing else explains is the length of the vectors."""
         spare = [axis for axis in self.open if all(name.startswith("size~") for name in axis.root.names)]
-        for name in (*DIMENSIONS, *([] if self.fixed.theta else ["n", self.statement.count]), *self.statement.dimensions):
-            is_open = name in free and name not in self.sizes and name not in self.fixed.shapes and not self.arrays.get(name)
+        for name in (
+            *DIMENSIONS,
+            *([] if self.fixed.theta else ["n", self.statement.count]),
+            *self.statement.dimensions,
+        ):
+            is_open = (
+                name in free and name not in self.sizes and name not in self.fixed.shapes and not self.arrays.get(name)
+            )
             if is_open and spare and name not in self.indices:
                 self.sizes[name] = Axis(name=name * (name != self.statement.count))
                 spare[0].join(self.sizes[name])

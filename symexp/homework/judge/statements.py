@@ -75,7 +75,9 @@ def proportional(statement: Statement, varying: Collection[str], reader: Reader)
     return replace(statement, relation=n.Relation(n.Div(*sides), n.Div(*others)), free={**statement.free, **free})
 
 
-def at_other_values(sides: Sequence[Node], names: Collection[str], reader: Reader) -> tuple[list[Node], dict[str, Node]]:
+def at_other_values(
+    sides: Sequence[Node], names: Collection[str], reader: Reader
+) -> tuple[list[Node], dict[str, Node]]:
     """The sides with those names changed, and the domains of their second values."""
     family, free, slots = reader.family, dict[str, Node](), []
     usual = {binder.name: binder.domain for binder in family.usual} if family else {}

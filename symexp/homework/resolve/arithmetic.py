@@ -116,10 +116,21 @@ def _nucleus(reader: Reader, items: Items) -> Taken:
         return _number(reader, item), rest
     if item.is_symbol("oo"):
         return build.INFINITY, rest
+    if (
+        spelled(item.upper) == "-1"
+        and item.is_fence()
+        and len(item.inside) == 2
+        and item.inside[0].is_symbol("nabla")
+        and rest
+        and rest[0].is_fence()
+    ):
+        raise Unread(f"symexp does not work out the inverse function '{item.shown}'")
     has_own_subscript = item.kind == "fence" and item.text in ("||", "<")
     if item.text == "||" and spelled(item.lower) not in ("", "2", "F"):
         raise Unread("symexp knows only the Euclidean norm")
-    return with_scripts(reader, brackets.enclosed(reader, item), replace(item, lower=[]) if has_own_subscript else item), rest
+    return with_scripts(
+        reader, brackets.enclosed(reader, item), replace(item, lower=[]) if has_own_subscript else item
+    ), rest
 
 
 def _number(reader: Reader, item: Item) -> Node:
@@ -208,13 +219,19 @@ def _bare_argument(reader: Reader, name: str, items: Items) -> Taken:
     """With no bracket, a function takes the factors after it, through the first call or sum, or else all of them."""
 
     def stops(item: Item) -> bool:
-        return (name == "log" and forms.is_word(item, "log")) or item.is_symbol("nabla") or bool(forms.differentiation(item))
+        return (
+            (name == "log" and forms.is_word(item, "log"))
+            or item.is_symbol("nabla")
+            or bool(forms.differentiation(item))
+        )
 
     is_sliced = any(x.is_symbol("/") for x in forms.terms(items)[0])
     stops_at_slash = is_sliced and reader.either(f"slash in {place_of(items[0])}")
     found, _ = factors(reader, items, lambda item: stops(item) or (stops_at_slash and item.is_symbol("/", "cdot")))
     starts = [items, *(rest for _, rest in found)]
-    calls = (k for k, (a, b) in enumerate(zip(starts, starts[1:], strict=False), 1) if a[0].is_name and len(a) - len(b) > 1)
+    calls = (
+        k for k, (a, b) in enumerate(zip(starts, starts[1:], strict=False), 1) if a[0].is_name and len(a) - len(b) > 1
+    )
     sums = (k for k, start in enumerate(starts[1:-1], 1) if start[0].is_symbol("sum"))
     usual = min([*calls, *sums, len(found)]) if name != "tr" else len(found)
     count = reader.choose(f"reach {place_of(items[0])}", list(dict.fromkeys([usual, len(found), 1])))

@@ -33,7 +33,7 @@ def big_operator(reader: Reader, items: Items) -> arithmetic.Taken:
     if len(rest) > 2 and rest[0].text == operator.text and rest[1].is_symbol("dots"):
         return big_operator(reader, [operator, *rest[1:]])
     binding = _binding(reader, operator, rest)
-    letters = {item.text for item, _ in binding.symbols}
+    letters = {_primed(item) for item, _ in binding.symbols}
     end = _reach(reader, operator, rest, letters)
     kind = n.Sum if operator.text == "sum" else n.Product
     binding.is_index_unused = not letters & _free_letters(rest[:end])
@@ -66,7 +66,8 @@ def _bind_part(reader: Reader, binding: Binding, part: Items, operator: Item) ->
         symbols = [part[0]] if forms.has_dots(part) else part
         if not all(item.is_name for item in symbols):
             raise Unread(f"it is not clear what '{operator.shown}' runs over")
-        binding.symbols += [(forms.bare(x) if forms.has_dots(part) else x, None) for x in symbols]
+        is_whole = forms.has_dots(part) or find(first.lower, ":") is not None
+        binding.symbols += [(forms.bare(x) if is_whole else x, None) for x in symbols]
     elif value and first.is_name and spelled([first]) not in bound and (domain := _domain(reader, part, operator)):
         binding.symbols.append((first, None if domain == n.Abstract("") else domain))
     else:  # A condition, which also binds its index if nothing else does.
@@ -98,7 +99,9 @@ def _domain(reader: Reader, part: Items, operator: Item) -> Node | None:
         high = split(operator.upper, "=")[-1]
         return n.Range(arithmetic.expression(reader, value), arithmetic.expression(reader, high))
     if sign == "=" and forms.is_number(value) and not (first.lower or first.upper):
-        return n.Abstract("") if spelled(value) == "1" else n.Range(arithmetic.expression(reader, value), build.INFINITY)
+        return (
+            n.Abstract("") if spelled(value) == "1" else n.Range(arithmetic.expression(reader, value), build.INFINITY)
+        )
     if sign == ">=" and forms.is_number(value):
         return n.Range(arithmetic.expression(reader, value), build.INFINITY)
     return None
@@ -117,6 +120,10 @@ def _unwritten_index(reader: Reader, body: Items) -> str:
     return next(iter(sorted(letters, key=lambda x: x not in reader.usage.rows)), min(reader.usage.rows, default="i"))
 
 
+def _primed(item: Item) -> str:
+    return item.text + "'" * item.primes
+
+
 def _free_letters(items: Items) -> set[str]:
     """The letters that no sum among the items binds."""
     free = set[str]()
@@ -124,10 +131,10 @@ def _free_letters(items: Items) -> set[str]:
         bound = set[str]()
         for item in term:
             if item.is_symbol("sum", "prod"):
-                own = {x.text for part in split(item.lower, ",") for x in part[:1]}
+                own = {_primed(x) for part in split(item.lower, ",") for x in part[:1]}
                 bound |= own or {"i"}
             inner = (*item.parts, item.lower, item.upper)
-            free |= {item.text, *(x for part in inner for x in _free_letters(part))} - bound
+            free |= {_primed(item), *(x for part in inner for x in _free_letters(part))} - bound
     return free
 
 
@@ -140,7 +147,9 @@ def _reach(reader: Reader, operator: Item, items: Items, letters: set[str]) -> i
         ends.append(len(term) + (ends[-1] if ends else 0))
     if operator.text == "prod":
         return reader.choose(f"product {place_of(operator)}", _product_ends(terms[0], letters))
-    has_sum = next((k for k, x in enumerate(terms) if k and _binds(x, letters) and not letters & _free_letters(x)), len(terms))
+    has_sum = next(
+        (k for k, x in enumerate(terms) if k and _binds(x, letters) and not letters & _free_letters(x)), len(terms)
+    )
     last = max((k for k, term in enumerate(terms[:has_sum]) if letters & _free_letters(term)), default=0)
     if last + 1 < has_sum and reader.unusually(f"sum {place_of(operator)}"):
         last = has_sum - 1
@@ -148,13 +157,18 @@ def _reach(reader: Reader, operator: Item, items: Items, letters: set[str]) -> i
 
 
 def _binds(term: Items, letters: set[str]) -> bool:
-    return any(x.is_symbol("sum") and (not x.lower or x.lower[0].text in letters) for x in term[:3])
+    return any(x.is_symbol("sum") and (not x.lower or _primed(x.lower[0]) in letters) for x in term[:3])
 
 
 def _product_ends(term: Items, letters: set[str]) -> list[int]:
-    again = next((k for k, x in enumerate(term) if k and x.is_symbol("prod") and letters & letters_in(x.lower)), len(term))
+    again = next(
+        (k for k, x in enumerate(term) if k and x.is_symbol("prod") and letters & letters_in(x.lower)), len(term)
+    )
     term = term[: again - (again < len(term) and term[again - 1].is_symbol("*", "cdot"))]
-    used = max((k for k in range(len(term)) if letters & _free_letters(term[: k + 1]) and letters & _free_letters(term[k:])), default=len(term) - 1)
+    used = max(
+        (k for k in range(len(term)) if letters & _free_letters(term[: k + 1]) and letters & _free_letters(term[k:])),
+        default=len(term) - 1,
+    )
     used += 1 + (term[used + 1 :] != [] and term[used + 1].kind in ("fence", "symbol") and term[used + 1].text in "(!")
     return list(dict.fromkeys([len(term), min(used, len(term))]))
 
@@ -227,7 +241,11 @@ def _split_at_differential(reader: Reader, items: Items, count: int) -> tuple[It
     depth = 0
     for place, item in enumerate(items):
         depth += item.is_symbol("int")
-        is_measure = item.is_name and place + 1 < len(items) and spelled(items[place + 1].parts[0][:1] if items[place + 1].is_fence("(") else []) == "d"
+        is_measure = (
+            item.is_name
+            and place + 1 < len(items)
+            and spelled(items[place + 1].parts[0][:1] if items[place + 1].is_fence("(") else []) == "d"
+        )
         if is_measure and len(items[place + 1].inside) == 2:
             return items[:place], [items[place + 1].inside[1]], items[place + 2 :]
         if item.text == "d" and item.is_bare and forms.differential_at(items, place) and items[place + 1].is_name:

@@ -146,7 +146,9 @@ def evaluated_at(reader: Reader, items: Items) -> Items:
     """With f|_{x=a} and [F]_a^b made items of their own kind, which hold what they are about."""
     for place, item in enumerate(items):
         is_bar = item.is_symbol("|") and item.lower and place
-        if is_bar or (item.is_fence("[(") and item.lower and (item.upper and not _is_power(item) or _has_equals(item))):
+        if is_bar or (
+            item.is_fence("[(") and item.lower and ((item.upper and not _is_power(item)) or _has_equals(item))
+        ):
             start = sum(map(len, forms.terms(items[:place])[:-1])) if is_bar else place
             start += bool(is_bar and items[start].is_symbol("+"))
             body = items[start:place] if is_bar else item.inside

@@ -49,7 +49,9 @@ def _if_no_parameter(meaning: Meaning) -> Meaning:
 
     def guarded(use: Use) -> Node | None:
         letter, reader = use.symbol.letter, use.reader
-        is_number = letter in reader.scope.model_names or (letter in reader.usage.alone and not reader.usage.has(letter, Cue.SIGMOID))
+        is_number = letter in reader.scope.model_names or (
+            letter in reader.usage.alone and not reader.usage.has(letter, Cue.SIGMOID)
+        )
         if letter in reader.scope.model_letters or is_number != reader.either(f"{letter} is a number"):
             return None
         return meaning(use)
@@ -96,8 +98,14 @@ def _law(use: Use) -> Node | None:
 def _entropy(use: Use) -> Node | None:
     first, scope = use.arguments.all[0][0], use.reader.scope
     is_random = first.text.isupper() and scope.variable(first.text) and len(use.arguments.of[0]) == 1
-    is_named = first.text in scope.density_letters | {"q", "Q"} and not (scope.is_parameter(first.text) and len(use.arguments.of[0]) == 1)
-    return expectations.entropy(use.reader, use.arguments) if scope.variables and (is_random or is_named) and len(use.arguments.of) == 1 else None
+    is_named = first.text in scope.density_letters | {"q", "Q"} and not (
+        scope.is_parameter(first.text) and len(use.arguments.of[0]) == 1
+    )
+    return (
+        expectations.entropy(use.reader, use.arguments)
+        if scope.variables and (is_random or is_named) and len(use.arguments.of) == 1
+        else None
+    )
 
 
 def _energy(use: Use) -> Node | None:
@@ -106,7 +114,9 @@ def _energy(use: Use) -> Node | None:
         return None
     at = use.item
     letters = [forms.made("letter", x, at) for x in (family.notation.base, family.notation.statistic)]
-    base, statistic = (model.applied(use.reader, x, use.reader.symbol(x), forms.Arguments(use.arguments.of, [])) for x in letters)
+    base, statistic = (
+        model.applied(use.reader, x, use.reader.symbol(x), forms.Arguments(use.arguments.of, [])) for x in letters
+    )
     assert base is not None and statistic is not None
     use.reader.guess("the energy is the model's", [0])
     theta = arithmetic.expression(use.reader, [forms.made("letter", family.theta.text, at)])
@@ -116,22 +126,37 @@ def _energy(use: Use) -> Node | None:
 def _objective(use: Use) -> Node | None:
     if not objectives.has_likelihood(use.reader) or use.item.accent or use.symbol.letter in use.reader.usage.summed:
         return None
-    if use.symbol.letter == "l" and not use.arguments.all and "l" not in use.reader.usage.parameters | use.reader.usage.before_brackets:
-        if not any(forms.differentiation(x) for side in use.reader.sides for x in side) and not use.reader.supposing("l is the objective"):
+    if (
+        use.symbol.letter == "l"
+        and not use.arguments.all
+        and "l" not in use.reader.usage.parameters | use.reader.usage.before_brackets
+    ):
+        if not any(forms.differentiation(x) for side in use.reader.sides for x in side) and not use.reader.supposing(
+            "l is the objective"
+        ):
             return None
-    if use.symbol.label not in {"", use.reader.usage.count, *use.reader.scope.parameters} or use.symbol.letter in use.reader.scope.letters_of_laws:
+    if (
+        use.symbol.label not in {"", use.reader.usage.count, *use.reader.scope.parameters}
+        or use.symbol.letter in use.reader.scope.letters_of_laws
+    ):
         return None
     return objectives.by_letter(use.reader, use.symbol, use.arguments.all)
 
 
 def _information(use: Use) -> Node | None:
     reader = use.reader
-    is_of_parameters = all(forms.only(x) and reader.scope.is_parameter(reader.symbol(x[0]).letter) for x in use.arguments.all)
+    is_of_parameters = all(
+        forms.only(x) and reader.scope.is_parameter(reader.symbol(x[0]).letter) for x in use.arguments.all
+    )
     is_called = use.symbol.letter == "I" or Cue.FISHER.search(reader.usage.prose)
     if not (is_of_parameters and is_called and objectives.has_likelihood(reader)) or use.symbol.all_indices:
         return None
-    options = [True] if use.symbol.label == reader.usage.count else [False] if use.symbol.label == "1" else [False, True]
-    return objectives.information(reader, use.arguments.all, reader.guess(f"{use.symbol.name} is for the whole sample", options))
+    options = (
+        [True] if use.symbol.label == reader.usage.count else [False] if use.symbol.label == "1" else [False, True]
+    )
+    return objectives.information(
+        reader, use.arguments.all, reader.guess(f"{use.symbol.name} is for the whole sample", options)
+    )
 
 
 def _mean_squared_error(use: Use) -> Node | None:
@@ -194,14 +219,39 @@ def _constant(use: Use) -> Node | None:
     reader, item = use.reader, use.item
     is_last = any(len(side) > 2 and side[-1] is item and side[-2].is_symbol("+", "-") for side in reader.sides)
     is_said = reader.usage.has(use.symbol.letter, Cue.CONSTANT)
-    is_spare = use.symbol.letter in ("C", "c", "K") and not any(use.symbol.letter == spelled(end) for _, end in reader.usage.ranges.values())
-    is_once = sum(x.text == item.text for side in reader.sides for x in walk(side)) <= sum(side[-1].text == item.text for side in reader.sides)
-    return CONSTANT if is_last and is_once and (is_said or is_spare) and not reader.scope.is_parameter(item.text) else None
+    is_spare = use.symbol.letter in ("C", "c", "K") and not any(
+        use.symbol.letter == spelled(end) for _, end in reader.usage.ranges.values()
+    )
+    is_once = sum(x.text == item.text for side in reader.sides for x in walk(side)) <= sum(
+        side[-1].text == item.text for side in reader.sides
+    )
+    return (
+        CONSTANT if is_last and is_once and (is_said or is_spare) and not reader.scope.is_parameter(item.text) else None
+    )
+
+
+def _density(use: Use) -> Node | None:
+    """The f of log f, with its arguments left off."""
+    reader, letter = use.reader, use.symbol.letter
+    is_spare = use.symbol.name == letter and not use.symbol.all_indices and not reader.scope.is_parameter(letter)
+    if (
+        is_spare
+        and letter in reader.usage.logged
+        and objectives.has_likelihood(reader)
+        and letter not in reader.scope.letters_of_laws
+    ):
+        reader.guess(f"{letter} alone is the density", [0])
+        return objectives.quantity(reader, objectives.ONE_FACTOR)
+    return None
 
 
 def _sample_mean(use: Use) -> Node | None:
     is_data = use.reader.scope.is_data(use.symbol.letter) or use.reader.scope.variable(use.symbol.letter)
-    return variables.mean_of_data(use.reader, use.item, use.symbol) if use.item.accent == "bar" and is_data and not use.symbol.label else None
+    return (
+        variables.mean_of_data(use.reader, use.item, use.symbol)
+        if use.item.accent == "bar" and is_data and not use.symbol.label
+        else None
+    )
 
 
 SYMBOLS: dict[str, tuple[Meaning, ...]] = {
@@ -209,6 +259,7 @@ SYMBOLS: dict[str, tuple[Meaning, ...]] = {
     "pi": (_pi,),
     "I": (_identity,),
     "delta": (_delta,),
+    "f": (_density,),
     **dict.fromkeys(objectives.LETTERS, (_objective,)),
 }
 
@@ -242,5 +293,11 @@ def divergence(reader: Reader, item: Item, inside: Items) -> Node | None:
     """KL(q ‖ p), D_KL(q ‖ p) or D(q ‖ p)."""
     inside = forms.doubled_bars(inside)
     is_named = forms.is_word(item, "KL") or (item.text in ("D", "K") and spelled(item.lower).upper() in ("KL", ""))
-    parts = split(inside, "||") if find(inside, "||") else split(inside, ",", "|") if item.text != "D" or item.lower else []
-    return expectations.divergence(reader, *parts) if is_named and len(parts) == 2 and all(parts) and item.text != "K" else None
+    parts = (
+        split(inside, "||") if find(inside, "||") else split(inside, ",", "|") if item.text != "D" or item.lower else []
+    )
+    return (
+        expectations.divergence(reader, *parts)
+        if is_named and len(parts) == 2 and all(parts) and item.text != "K"
+        else None
+    )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from symexp.homework.resolve import arithmetic, derivatives, laws, names, objectives, variables
-from symexp.homework.resolve.reader import CONSTANT, Local, Reader, local_key
+from symexp.homework.resolve.reader import CONSTANT, Local, Reader, local_key, place_of
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Definition
 from symexp.homework.scope.symbols import OLD, Symbol, symbol_of
@@ -26,8 +26,16 @@ def definition_of(reader: Reader, symbol: Symbol, indices: int | None = None) ->
     scope, (name, count) = reader.scope, symbol.key
     spellings = [name]
     if symbol.letter in scope.function_letters and not symbol.stage:
-        labels = [""] if symbol.label in scope.parameters | {"theta", scope.usage.count} else [] if symbol.label else ["theta", "w"]
-        spellings += [symbol.letter + f"_{label}" * bool(label) for label in labels if "~" not in name and "'" not in name]
+        labels = (
+            [""]
+            if symbol.label in scope.parameters | {"theta", scope.usage.count}
+            else []
+            if symbol.label
+            else ["theta", "w"]
+        )
+        spellings += [
+            symbol.letter + f"_{label}" * bool(label) for label in labels if "~" not in name and "'" not in name
+        ]
     for table in (scope.definitions, scope.later):
         for spelling in spellings:
             found = table.get((spelling, count if indices is None else indices))
@@ -45,7 +53,8 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
         return _worth(reader, definition, symbol, [])
     if count and (definition := definition_of(reader, symbol, count - 1) or definition_of(reader, symbol, 0)):
         return _with_more_indices(reader, definition, item, symbol)
-    if symbol.name == symbol.letter and symbol.letter not in reader.scope.model_names:
+    is_size = any(symbol.letter == spelled(end) for _, end in reader.usage.ranges.values())  # As N is beside Nₖ.
+    if symbol.name == symbol.letter and symbol.letter not in reader.scope.model_names and not is_size:
         if definition := definition_of(reader, symbol, count + 1):
             return _stacked(reader, definition, item, symbol)
         if not count and (vector := names.numbered_entries(reader, item)):
@@ -100,16 +109,22 @@ def _body(reader: Reader, definition: Definition, symbol: Symbol, arguments: lis
     if not (body := reader.choose(f"the meaning of {symbol.name}", options)):
         return objectives.by_letter(reader, symbol, arguments)
     node = arithmetic.expression(reader, body)
-    return UNDONE[definition.head.under](build.substitute(node, {CONSTANT.text: build.ZERO}) if CONSTANT.text in node.free else node)
+    return UNDONE[definition.head.under](
+        build.substitute(node, {CONSTANT.text: build.ZERO}) if CONSTANT.text in node.free else node
+    )
 
 
 def _is_held_fixed(reader: Reader, definition: Definition) -> bool:
     """EM's responsibilities are often defined at θ, and then meant at its old value."""
     head, body = definition.head, definition.bodies[0] if definition.bodies else []
-    is_ratio = bool(body) and (body[0].kind == "frac" or (body[0].text in "pP" and find(body[-1].parts[0] if body[-1].parts else [], "|")))
+    is_ratio = bool(body) and (
+        body[0].kind == "frac" or (body[0].text in "pP" and find(body[-1].parts[0] if body[-1].parts else [], "|"))
+    )
     has_hidden = "z" in reader.usage.letters or any(Cue.HIDDEN in roles for roles in reader.usage.roles.values())
     has_hidden = has_hidden or bool(reader.family and reader.family.hidden) or head.item.text in ("gamma", "r", "tau")
-    return bool(is_ratio and has_hidden and (head.item.lower or head.item.upper or head.fence)) and reader.supposing(HELD_FIXED)
+    return bool(is_ratio and has_hidden and (head.item.lower or head.item.upper or head.fence)) and reader.supposing(
+        HELD_FIXED
+    )
 
 
 def _with_more_indices(reader: Reader, definition: Definition, item: Item, symbol: Symbol) -> Node:
@@ -142,7 +157,7 @@ def _stacked(reader: Reader, definition: Definition, item: Item, symbol: Symbol)
     domain = reader.rows if is_row else n.Abstract(index[0].text)
     with reader.within({(name, ""): at_hand or n.Name(name)}, ranges={**reader.context.ranges, name: domain}):
         body = _worth(reader, definition, symbol._replace(row=(), indices=indices), [])
-    return at_hand and body or n.Shorthand(n.Name(symbol.name), n.Tabulated((n.Binder(name, domain),), body))
+    return (at_hand and body) or n.Shorthand(n.Name(symbol.name), n.Tabulated((n.Binder(name, domain),), body))
 
 
 def bound_to(reader: Reader, formal: Items, actual: Items) -> dict[Local, Node]:
@@ -162,7 +177,7 @@ def bound_to(reader: Reader, formal: Items, actual: Items) -> dict[Local, Node]:
             values |= bound_to(reader, first, second) if forms.only(first) else {}
         if other.key == own.key:
             return values
-    node = variables.argument_value(reader, actual)
+    node = reader.context.locals.get((place_of(actual[0]), "")) or variables.argument_value(reader, actual)
     if spelled(own.power) == "2":
         is_square = isinstance(node, n.Pow) and node.exponent == build.TWO
         return values | {local_key(own): node.args[0] if is_square else build.call("sqrt", node)}
@@ -184,7 +199,9 @@ def passed_to(reader: Reader, formals: list[Items], arguments: list[Items]) -> t
             values |= bound_to(reader, formal, actual)
         elif symbol and (symbol.name, symbol.stage, symbol.all_indices) != (symbol.letter, "", ()):
             if not symbol.all_indices or variables.has_row(reader, actual[0], symbol):
-                values |= bound_to(reader, [replace(forms.bare(actual[0]), accent="", upper=list(symbol.power))], actual)
+                values |= bound_to(
+                    reader, [replace(forms.bare(actual[0]), accent="", upper=list(symbol.power))], actual
+                )
         elif not symbol and not forms.has_dots(actual) and not actual[0].is_fence("{"):
             if place >= len(formals):
                 raise Unread(f"it is not clear which symbol '{actual[0].shown}' is a value of")
@@ -198,7 +215,11 @@ def is_collection(reader: Reader, letter: str) -> bool:
         return False
     laws_have_it = any(letter in reader.scope.letters_through(law.parts) for law in reader.scope.laws)
     has_others = bool(reader.scope.parameters - {letter})
-    return has_others and not laws_have_it and (bool(reader.scope.laws or reader.family) or letter not in reader.usage.transposed)
+    return (
+        has_others
+        and not laws_have_it
+        and (bool(reader.scope.laws or reader.family) or letter not in reader.usage.transposed)
+    )
 
 
 def stage_of(reader: Reader, symbol: Symbol) -> str:
@@ -230,7 +251,9 @@ def derivative_of(
 
     def at(point: Node) -> Node:
         marker = forms.made("letter", "#point", item)
-        inside = [x for part in arguments for x in (*([marker] if part is chosen else part), forms.made("symbol", ",", item))]
+        inside = [
+            x for part in arguments for x in (*([marker] if part is chosen else part), forms.made("symbol", ",", item))
+        ]
         with reader.within({("#point", ""): point}):
             node = apply(reader, plain, own, replace(fence, parts=[inside[:-1]]))
         if node is None:

@@ -28,20 +28,26 @@ def _as_fraction(items: Items) -> tuple[Item, Items] | None:
     if not (items[0].is_symbol("partial") or items[0].text == "d") or items[0].lower:
         return None
     term = forms.terms(items)[0]
-    slash = next((k for k in range(1, len(term) - 2) if term[k].is_symbol("/") and term[k + 1].text == term[0].text), None)
+    slash = next(
+        (k for k in range(1, len(term) - 2) if term[k].is_symbol("/") and term[k + 1].text == term[0].text), None
+    )
     if slash is None:
         return None
     end = slash + 1
     while end + 1 < len(term) and term[end].text == term[0].text:
         end += 2
-    return replace(forms.made("frac", "", term[0], term[:slash], term[slash + 1 : end]), last=term[end - 1].last), items[end:]
+    return replace(
+        forms.made("frac", "", term[0], term[:slash], term[slash + 1 : end]), last=term[end - 1].last
+    ), items[end:]
 
 
 def parts_of(reader: Reader, items: Items) -> tuple[list[Items], Items, Items]:
     """A derivative's targets, its body if that stands on the fraction, and the items after its sign."""
     item, rest = _as_fraction(items) or (items[0], items[1:])
     if not (written := forms.differentiation(item)):
-        order = 2 if item.text.lower() == "hess" else _order(item.upper) if spelled(item.upper) not in ("T", "top") else 1
+        order = (
+            2 if item.text.lower() == "hess" else _order(item.upper) if spelled(item.upper) not in ("T", "top") else 1
+        )
         targets = [x for x in split(item.lower, ",") if x] or [_unwritten_target(reader, item, rest)]
         if item.is_symbol("partial") and spelled(item.lower) in reader.usage.indices | set("0123456789"):
             targets = [[replace(_unwritten_target(reader, item, rest)[0], lower=item.lower)]]
@@ -65,7 +71,9 @@ def joined(targets: list[list[Item]] | list[Items]) -> Items:
 
 def _untransposed(item: Item) -> Item:
     is_marked = len(item.upper) == 1 and forms.is_transpose_mark(item.upper[0])
-    return replace(item, upper=[] if is_marked else item.upper, primes=0 if item.text in ("theta", "beta") else item.primes)
+    return replace(
+        item, upper=[] if is_marked else item.upper, primes=0 if item.text in ("theta", "beta") else item.primes
+    )
 
 
 def _order(upper: Items) -> int:
@@ -81,11 +89,13 @@ def _unwritten_target(reader: Reader, sign: Item, body: Items) -> Items:
     head = forms.head_of(start[:2]) or forms.head_of(start[:1])
     own = head and scope.definitions.get(reader.symbol(head.item).key)
     written = head.arguments.all if head and head.fence else own.head.arguments.all if own else []
-    if own and len(formals := own.head.arguments.all) == len(written) == 1:
-        return [forms.made("word", "argument", sign, formals[0], written[0])]
+    if own and len(own.head.arguments.all) == len(written) == 1:
+        return [forms.made("word", "argument", sign, written[0])]
     letters = [x for x in written if forms.only(x) and not scope.variable(x[0].text)]
     chosen = [x for x in letters if scope.is_parameter(scope.aliases.get(x[0].text, x[0].text))] or letters
-    if chosen and not (reader.family and (len(chosen) > 1 or not scope.is_parameter(reader.symbol(chosen[0][0]).letter))):
+    if chosen and not (
+        reader.family and (len(chosen) > 1 or not scope.is_parameter(reader.symbol(chosen[0][0]).letter))
+    ):
         return chosen[0] if not chosen[1:] or chosen[0][0].text == chosen[1][0].text else joined(chosen)
     if family := reader.family:
         return [forms.made("letter", family.usual[0].name if len(family.usual) == 1 else family.theta.text, sign)]
@@ -117,10 +127,16 @@ def operand(reader: Reader, sign: Item, targets: list[Items], items: Items) -> t
     items = forms.paired_bars(items)
     lead = int(items[0].is_symbol("-"))
     found, after = arithmetic.factors(reader, items[lead:], lambda item: starts_with_one([item]))
-    letters = {reader.scope.aliases.get(x, x) for target in targets for x in letters_in([*target[:1], *(target[0].parts or [[]])[0]])}
+    letters = {
+        reader.scope.aliases.get(x, x)
+        for target in targets
+        for x in letters_in([*target[:1], *(target[0].parts or [[]])[0]])
+    }
     letters |= reader.scope.model_parameters if letters & reader.scope.model_parameters else set()
-    depends = [bool(node.free & letters or letters & reader.scope.letters_through(items[: len(items) - len(rest)][start:]))
-               for (node, rest), start in zip(found, [0, *(len(items) - len(rest) for _, rest in found)], strict=False)]
+    depends = [
+        bool(node.free & letters or letters & reader.scope.letters_through(items[: len(items) - len(rest)][start:]))
+        for (node, rest), start in zip(found, [0, *(len(items) - len(rest) for _, rest in found)], strict=False)
+    ]
     last = max((place for place, is_so in enumerate(depends) if is_so), default=len(found) - 1)
     ends = [found[last][1]]
     is_closed = items[lead].is_fence() or len(items) - len(found[0][1]) > 1 + lead
@@ -128,7 +144,12 @@ def operand(reader: Reader, sign: Item, targets: list[Items], items: Items) -> t
         is_turned = isinstance(found[0][0], n.Transpose) and not items[lead].is_fence() and items[lead].text != "T"
         ends.insert(0 if is_turned else 1, found[0][1])
     rest = reader.choose(f"derivative {place_of(sign)}", ends)
-    if after and not items[lead].is_fence() and not starts_with_one(after) and reader.unusually(f"terms {place_of(sign)}"):
+    if (
+        after
+        and not items[lead].is_fence()
+        and not starts_with_one(after)
+        and reader.unusually(f"terms {place_of(sign)}")
+    ):
         rest = []
     return items[: len(items) - len(rest)], rest
 
@@ -144,8 +165,15 @@ def _once(reader: Reader, body: Body, target: Items) -> Node:
     if len(parts := [part for part in split(target, ",") if part]) > 1:
         return n.Vector(tuple(_once(reader, body, part) for part in parts))
     if target[0].kind == "word" and target[0].text == "argument":
-        formal, actual = target[0].parts
-        return _once(reader, body, actual) if forms.only(actual) else _in_a_formula(reader, body, actual)
+        actual = target[0].inside
+        if forms.only(actual):
+            return _once(reader, body, actual)
+
+        def at(point: Node) -> Node:
+            with reader.within({(place_of(actual[0]), ""): point}):
+                return body()
+
+        return primed(reader, at, arithmetic.expression(reader, actual), 1)
     if not forms.only(target):
         return _in_a_formula(reader, body, target)
     symbol = reader.symbol(target[0])
@@ -162,8 +190,13 @@ def _once(reader: Reader, body: Body, target: Items) -> Node:
     is_direct = own.text in inner.free
     shared = node.free & inner.free & reader.scope.parameters
     if is_direct and not (shared and isinstance(node, n.Shorthand) and not reader.either("partial derivative")):
-        return n.Let((n.Slot(own.text, node),), n.Derivative(inner, own))
+        return n.Let((n.Slot(own.text, _of_any_shape(node)),), n.Derivative(inner, own))
     return _through_parameters(reader, body(), node, replace(target[0], lower=[]))
+
+
+def _of_any_shape(point: Node) -> Node:
+    """A derivative at 0 may be at the zero vector."""
+    return n.Mul((point, n.Name("any~v"))) if point == build.ZERO else point
 
 
 def _is_stored(node: Node) -> bool:
@@ -208,4 +241,4 @@ def primed(reader: Reader, function: Callable[[Node], Node], argument: Node, ord
     if order > limits.DERIVATIVE_ORDER:
         raise Unread(f"it has a derivative of an order above the limit of {limits.DERIVATIVE_ORDER}")
     own = n.Name(reader.fresh("at~t", argument))
-    return n.Let((n.Slot(own.text, argument),), build.derivative(function(own), own, order))
+    return n.Let((n.Slot(own.text, _of_any_shape(argument)),), build.derivative(function(own), own, order))

@@ -14,10 +14,9 @@ from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.items import Item, Items, Unread, spelled, split, walk
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.names import GREEK
 from symexp.language.nodes import Node
 
-NOTHING_RANDOM = "E()"  # Among the undeclared names, if a mean is taken of what is not known to vary.
+NOTHING_RANDOM = "a mean"  # Among the undeclared names, if a mean is taken of what is not known to vary.
 Bodies = Callable[[Mapping[str, Node]], list[Node]]  # Reads what is averaged, given the name of each variable.
 
 
@@ -36,8 +35,18 @@ def starts_with_one(reader: Reader, items: Items) -> bool:
         return item.text == "E" and items[1].is_name and "E" not in reader.usage.functions and not item.font
     of = forms.arguments(fence.inside).of
     is_energy = Cue.ENERGY.search(reader.usage.prose) and fence.text == "(" and all(map(forms.only, of))
-    is_of_parameter = all(forms.only(x) and reader.scope.is_parameter(x[0].text) and not reader.scope.variable(x[0].text) for x in of)
-    return len(of) == 1 and not (is_energy or is_of_parameter or item.font == "script") and (item.text == "E" or not item.upper)
+    is_of_parameter = fence.text == "(" and all(
+        not x[0].accent
+        and forms.only(x)
+        and reader.scope.is_parameter(x[0].text)
+        and not reader.scope.variable(x[0].text)
+        for x in of
+    )
+    return (
+        len(of) == 1
+        and not (is_energy or is_of_parameter or item.font == "script")
+        and (item.text == "E" or not item.upper)
+    )
 
 
 def expectation(reader: Reader, items: Items) -> arithmetic.Taken:
@@ -54,7 +63,11 @@ def expectation(reader: Reader, items: Items) -> arithmetic.Taken:
         raise Unread(f"the brackets of '{item.shown}' were not understood")
     # E[X]² is the square of a mean, though E(X - μ)² is the mean of a square.
     may_be_inside = fence is not None and bool(fence.upper) and not is_spread
-    is_inside = may_be_inside and fence and (fence.text == "(" and len(forms.terms(fence.inside)) > 1) != reader.either(f"power {place_of(fence)}")
+    is_inside = (
+        may_be_inside
+        and fence
+        and (fence.text == "(" and len(forms.terms(fence.inside)) > 1) != reader.either(f"power {place_of(fence)}")
+    )
     bodies = [[fence]] if is_inside and fence else arguments.of
     node = _average(reader, item, bodies * (2 if is_spread and len(bodies) == 1 else 1), arguments.given)
     node = arithmetic.with_scripts(reader, node, fence) if fence and not is_inside else node
@@ -86,7 +99,9 @@ def _average(reader: Reader, item: Item, bodies: list[Items], conditions: list[I
     return _under(reader, law, read, [x for body in bodies for x in body])
 
 
-def mean(reader: Reader, body: Callable[[Mapping[str, Node]], Node], given: Values, items: Items, apart: Collection[str]) -> Node:
+def mean(
+    reader: Reader, body: Callable[[Mapping[str, Node]], Node], given: Values, items: Items, apart: Collection[str]
+) -> Node:
     """The mean of a formula. The variables that are `apart` are bound under new names, and their letters stay free."""
     law = probabilities.reference(reader, [])
     law.given.single, law.given.sample = dict(given.single), set(given.sample)
@@ -109,16 +124,28 @@ def _candidates(reader: Reader, law: Reference) -> list[str]:
     spare = [name for name, x in reader.scope.variables.items() if x.is_modelled and name not in known]
     if law.is_approximation:
         own = [x.variable for q in reader.scope.laws if q.is_approximation for x in q.of]
-        return own[-1:] or [x for x in spare if objectives.is_hidden(reader, x)] or [x for x in spare if reader.scope.is_global(x)] or spare[-1:]
+        return (
+            own[-1:]
+            or [x for x in spare if objectives.is_hidden(reader, x)]
+            or [x for x in spare if reader.scope.is_global(x)]
+            or spare[-1:]
+        )
     return [x for x in spare if x not in law.given.sample or reader.scope.is_global(x)]
 
 
 def _under(reader: Reader, law: Reference, read: Bodies, items: Items, apart: Collection[str] = ()) -> Node:
     scope, names = reader.scope, _candidates(reader, law)
-    if not law.of.single and not law.is_approximation and not law.given.values.names and any(not scope.is_global(x) for x in names):
+    if (
+        not law.of.single
+        and not law.is_approximation
+        and not law.given.values.names
+        and any(not scope.is_global(x) for x in names)
+    ):
         # A parameter with a prior is held fixed, unless it is all that is random here.
         present = scope.letters_through(items)
-        if bool(present & {x for x in names if not scope.is_global(x)}) != reader.either("the parameter is averaged too"):
+        if bool(present & {x for x in names if not scope.is_global(x)}) != reader.either(
+            "the parameter is averaged too"
+        ):
             names = [x for x in names if not scope.is_global(x)]
     kept = {key: x for key, x in reader.context.locals.items() if key[0] not in names or key[0] in apart}
     with reader.within(locals=kept, datum=law.given.row):
@@ -131,11 +158,14 @@ def _under(reader: Reader, law: Reference, read: Bodies, items: Items, apart: Co
         if used:
             raise Unread("it mixes a mean over one value with a mean over the sample")
         return samples.mean_over_sample(reader, law, bodies, over_sample)
-    if law.of.single or (reader.family and used and not law.is_approximation and used.keys() & reader.family.by_name.keys()):
+    if law.of.single or (
+        reader.family and used and not law.is_approximation and used.keys() & reader.family.by_name.keys()
+    ):
         used = {name: node for name, node in bound.items() if name in used or name in law.of.single}
     if not used:
-        is_constant = all(x.text in GREEK or x.text in "abcn" for x in scope.items_through(items) if x.kind == "letter" and x.text != "E")
-        if not reader.family and not (is_constant and names and not any(x.accent for x in walk(items))) and not bodies[0].has(n.Expectation):
+        fixed = scope.parameters - reader.usage.random.keys() | set("abcnE")
+        is_constant = all(x.text in fixed and not x.accent for x in scope.items_through(items) if x.kind == "letter")
+        if not reader.family and not (is_constant and scope.laws) and not bodies[0].has(n.Expectation):
             reader.undeclared[NOTHING_RANDOM] = "E"
         return bodies[0] if len(bodies) == 1 else n.Mul((build.ZERO, build.call("outer", *bodies)))
     weight = law.at(used, Values(_unsaid(reader, law, bodies, used)))
@@ -143,14 +173,18 @@ def _under(reader: Reader, law: Reference, read: Bodies, items: Items, apart: Co
     return n.Expectation(binders, weight, *bodies) if len(bodies) == 1 else n.Covariance(binders, weight, *bodies)
 
 
-def _bind(reader: Reader, law: Reference, names: list[str], items: Items, apart: Collection[str]) -> tuple[dict[str, n.Name], dict[Local, Node]]:
+def _bind(
+    reader: Reader, law: Reference, names: list[str], items: Items, apart: Collection[str]
+) -> tuple[dict[str, n.Name], dict[Local, Node]]:
     """A name for each variable, and the ways in which the body may write it."""
     written = {item.text for item in reader.scope.items_through(items) if not item.lower and not item.accent}
     given = list(law.given.single.values())
     bound, values = dict[str, n.Name](), dict[Local, Node]({(name, ""): x for name, x in law.given.single.items()})
     for name in names:
         has_both = name.upper() in written and name in written and name != name.upper()  # As in P(X ≤ x).
-        bound[name] = n.Name(reader.fresh(name.upper() if has_both else f"own~{name}" if name in apart else name, *given))
+        bound[name] = n.Name(
+            reader.fresh(name.upper() if has_both else f"own~{name}" if name in apart else name, *given)
+        )
         if name not in apart and name not in law.of.sample:
             values[name.upper() if has_both else name, ""] = bound[name]
     values |= {key: bound[name] for key, name in law.of.patterns.items() if name in bound and name not in law.of.sample}
@@ -173,7 +207,9 @@ def _over_the_data(reader: Reader, item: Item, read: Bodies) -> Node:
 
     def filled_in() -> Node:
         law = probabilities.reference(reader, [])
-        law.given.single = {x: variables.unindexed(reader, forms.made("letter", x, item), x) for x in objectives.observed(reader)}
+        law.given.single = {
+            x: variables.unindexed(reader, forms.made("letter", x, item), x) for x in objectives.observed(reader)
+        }
         return _under(reader, law, read, []) if hidden else read({})[0]
 
     if not family:
@@ -192,7 +228,13 @@ def entropy(reader: Reader, arguments: forms.Arguments) -> Node:
     law = probabilities.reference(reader, items)
     bound = {name: n.Name(reader.fresh(name, *law.given.single.values())) for name in _candidates(reader, law)}
     weight = law.at(bound, Values({}))
-    return n.Neg(n.Expectation(binders_of(reader, bound), weight, build.log(weight)))
+    return _in_units(reader, n.Neg(n.Expectation(binders_of(reader, bound), weight, build.log(weight))))
+
+
+def _in_units(reader: Reader, information: Node) -> Node:
+    """In bits, where the step's logarithms are to the base 2."""
+    in_bits = any(forms.is_word(x, "log") and spelled(x.lower) == "2" for side in reader.sides for x in walk(side))
+    return n.Div(information, build.log(build.TWO)) if in_bits else information
 
 
 def divergence(reader: Reader, first: Items, second: Items) -> Node:
@@ -205,9 +247,14 @@ def divergence(reader: Reader, first: Items, second: Items) -> Node:
     if not reader.scope.variables and not reader.family:
         raise Unread("it is not clear which variable the two distributions are of")
     names = _candidates(reader, other if other.of.single and not own.of.single else own)
-    bound = {name: n.Name(reader.fresh(name, *own.given.single.values(), *other.given.single.values())) for name in names}
+    bound = {
+        name: n.Name(reader.fresh(name, *own.given.single.values(), *other.given.single.values())) for name in names
+    }
     seen = dict[str, Node]()
     if own.is_approximation and len(second) == 1 and not reader.either("KL to the prior"):
         seen = {x: variables.one(reader, x, x) for x in objectives.observed(reader) if x not in bound}
     weight = own.at(bound, Values({}))
-    return n.Expectation(binders_of(reader, bound), weight, build.log(n.Div(weight, other.at(bound, Values(seen)))))
+    return _in_units(
+        reader,
+        n.Expectation(binders_of(reader, bound), weight, build.log(n.Div(weight, other.at(bound, Values(seen))))),
+    )

@@ -35,7 +35,10 @@ def _usable(reader: Reader) -> list[Law]:
     known = reader.scope.laws
     own = {name for law in known if not law.is_earlier for name in law.variables}
     earlier = [law for law in known if law.is_earlier and not law.variables & own]
-    return [*(earlier if earlier and reader.supposing(definitions.EARLIER) else ()), *(x for x in known if not x.is_earlier)]
+    return [
+        *(earlier if earlier and reader.supposing(definitions.EARLIER) else ()),
+        *(x for x in known if not x.is_earlier),
+    ]
 
 
 def factors(reader: Reader) -> dict[str, list[Law]]:
@@ -85,8 +88,12 @@ def density(reader: Reader, of: Values, given: Values, letter: str = "p") -> Nod
     if (declared := _declared(reader, of, given, letter, known)) is not None:
         return declared
     asked = of.names | given.names
-    priors = [x for x in scope.variables if scope.is_global(x) and x not in asked and _bears_on(reader, x, asked, known)]
-    is_integrated = bool(priors) and (any(x in known for x in priors) or not (family or known)) != reader.either("priors")
+    priors = [
+        x for x in scope.variables if scope.is_global(x) and x not in asked and _bears_on(reader, x, asked, known)
+    ]
+    is_integrated = bool(priors) and (any(x in known for x in priors) or not (family or known)) != reader.either(
+        "priors"
+    )
     fixed = {} if is_integrated else {name: _at_hand(reader, name) for name in priors}
     given = given._replace(single={**fixed, **given.single})
     if family and not (of.sample or given.sample or is_integrated) and of.names <= family.by_name.keys():
@@ -96,11 +103,15 @@ def density(reader: Reader, of: Values, given: Values, letter: str = "p") -> Nod
     top = marginal(reader, Values({**given.single, **of.single}, of.sample | given.sample), settled)
     if given.names <= settled:
         return _normalised(reader, top, of, known)
-    if any(map(scope.is_global, of.single)) and ((UNNORMALISED, "") in reader.context.locals) != reader.either(UNNORMALISED):
+    if any(map(scope.is_global, of.single)) and ((UNNORMALISED, "") in reader.context.locals) != reader.either(
+        UNNORMALISED
+    ):
         # Whatever holds with an arbitrary function of the data in its place holds with the true one.
         if (UNNORMALISED, "") not in reader.context.locals:
             reader.guess(UNNORMALISED, [0])
-        return n.Div(top, n.Unknown("normaliser", tuple(x for name, x in given.single.items() if name not in of.single)))
+        return n.Div(
+            top, n.Unknown("normaliser", tuple(x for name, x in given.single.items() if name not in of.single))
+        )
     return n.Div(top, marginal(reader, given, settled))
 
 
@@ -109,7 +120,9 @@ def _bears_on(reader: Reader, prior: str, asked: frozenset[str], known: Mapping[
         return bool(asked & reader.family.by_name.keys())
     lawless = _without_a_law(reader, known, asked)
     ancestors = _ancestors(reader, asked, known)
-    return prior in ancestors or (prior in {*lawless, *known} and any(x in lawless and not reader.scope.is_global(x) for x in ancestors))
+    return prior in ancestors or (
+        prior in {*lawless, *known} and any(x in lawless and not reader.scope.is_global(x) for x in ancestors)
+    )
 
 
 def _at_hand(reader: Reader, name: str) -> Node:
@@ -129,7 +142,11 @@ def _settled(reader: Reader, given: Values, of: Values, known: Mapping[str, list
 
     def causes(name: str) -> set[str]:
         if reader.family and name in reader.family.by_name:
-            return set(reader.family.by_name) | set(parameters_at_hand(reader)) if scope.variables[name].is_modelled else set()
+            return (
+                set(reader.family.by_name) | set(parameters_at_hand(reader))
+                if scope.variables[name].is_modelled
+                else set()
+            )
         ancestors = _ancestors(reader, [name], known)
         return ancestors.union(*(groups[not scope.is_global(x)] for x in ancestors if x in lawless))
 
@@ -140,15 +157,31 @@ def _declared(reader: Reader, of: Values, given: Values, letter: str, known: Map
     """The density, if the page gave just this one beside the joint: a posterior, or a second law under another letter."""
     for law in reversed(_usable(reader)):
         is_factor = law in known.get(law.of[0].variable, ())
-        is_asked = law.variables == of.single.keys() and not of.sample and _given(law) == given.names & (_given(law) | known.keys())
-        if is_asked and not is_factor and not law.is_approximation and (law.letter == letter or {law.letter, letter} <= {"p", "P"}):
-            return _normalised(reader, laws.density_at(reader, [law], {**given.single, **of.single}), of, dict.fromkeys(law.variables, [law]))
+        is_asked = (
+            law.variables == of.single.keys()
+            and not of.sample
+            and _given(law) == given.names & (_given(law) | known.keys())
+        )
+        if (
+            is_asked
+            and not is_factor
+            and not law.is_approximation
+            and (law.letter == letter or {law.letter, letter} <= {"p", "P"})
+        ):
+            return _normalised(
+                reader,
+                laws.density_at(reader, [law], {**given.single, **of.single}),
+                of,
+                dict.fromkeys(law.variables, [law]),
+            )
     return None
 
 
 def _normalised(reader: Reader, node: Node, of: Values, known: Mapping[str, list[Law]]) -> Node:
     """Divided by the total of each law that was declared with ∝."""
-    for law in dict.fromkeys(known[name][0] for name in of.single if name in known and known[name][0].under == "propto"):
+    for law in dict.fromkeys(
+        known[name][0] for name in of.single if name in known and known[name][0].under == "propto"
+    ):
         is_any = ((UNNORMALISED, "") in reader.context.locals) != reader.either(UNNORMALISED)
         node = n.Div(node, n.Unknown("normaliser", ()) if is_any else laws.total_mass(reader, law))
     return node
@@ -162,8 +195,16 @@ def marginal(reader: Reader, values: Values, settled: frozenset[str]) -> Node:
     if (needed - settled) & set(lawless):  # Then all that they might depend on is needed too.
         is_outcome = any(not scope.is_global(x) for x in (needed - settled) & set(lawless))
         present = {x for side in reader.sides for x in scope.letters_through(side)} & known.keys()
-        causes = {x for x in present if not _ancestors(reader, [x], known) & set(lawless) - set(filter(scope.is_global, lawless))}
-        needed |= {x for x in (*lawless, *_ancestors(reader, causes, known)) if is_outcome or (scope.is_global(x) and x in lawless)}
+        causes = {
+            x
+            for x in present
+            if not _ancestors(reader, [x], known) & set(lawless) - set(filter(scope.is_global, lawless))
+        }
+        needed |= {
+            x
+            for x in (*lawless, *_ancestors(reader, causes, known))
+            if is_outcome or (scope.is_global(x) and x in lawless)
+        }
     if reader.family and needed & reader.family.by_name.keys():
         needed |= set(parameters_at_hand(reader))
     shared = {name for name in needed if scope.is_global(name)}
@@ -183,7 +224,9 @@ def marginal(reader: Reader, values: Values, settled: frozenset[str]) -> Node:
     return _summed(reader, bound, build.multiply(*parts))
 
 
-def _outcomes(reader: Reader, needed: set[str], values: Mapping[str, Node], known: Mapping[str, list[Law]], lawless: list[str]) -> Node:
+def _outcomes(
+    reader: Reader, needed: set[str], values: Mapping[str, Node], known: Mapping[str, list[Law]], lawless: list[str]
+) -> Node:
     """The density of one datum's values, given the parameters."""
     family = reader.family
     of_the_model = {x: value for x, value in values.items() if family and x in family.by_name}
@@ -194,19 +237,31 @@ def _outcomes(reader: Reader, needed: set[str], values: Mapping[str, Node], know
     return _summed(reader, bound, build.multiply(*parts))
 
 
-def _factors(reader: Reader, names: set[str], values: Mapping[str, Node], known: Mapping[str, list[Law]], lawless: list[str]) -> list[Node]:
+def _factors(
+    reader: Reader, names: set[str], values: Mapping[str, Node], known: Mapping[str, list[Law]], lawless: list[str]
+) -> list[Node]:
     siblings = {id(known[name]): known[name] for name in sorted(names) if name in known}
     parts = [laws.density_at(reader, own, values) for own in siblings.values()]
     if arbitrary := [name for name in lawless if name in names]:
-        causes = [values[x] for x in sorted(values) if x not in arbitrary and not _ancestors(reader, [x], known) & set(arbitrary)]
-        parts.append(arbitrary_law(reader, "p", {name: values[name] for name in arbitrary}, [*causes, *_unsaid(reader, arbitrary)]))
+        causes = [
+            values[x]
+            for x in sorted(values)
+            if x not in arbitrary and not _ancestors(reader, [x], known) & set(arbitrary)
+        ]
+        parts.append(
+            arbitrary_law(
+                reader, "p", {name: values[name] for name in arbitrary}, [*causes, *_unsaid(reader, arbitrary)]
+            )
+        )
     return parts
 
 
 def _unsaid(reader: Reader, names: list[str]) -> list[Node]:
     """The parameters and inputs that the page's probabilities are conditioned on, here or elsewhere."""
     scope = reader.scope
-    letters = sorted({scope.aliases.get(x, x) for x in reader.usage.given} - scope.variables.keys() - reader.usage.indices)
+    letters = sorted(
+        {scope.aliases.get(x, x) for x in reader.usage.given} - scope.variables.keys() - reader.usage.indices
+    )
     is_prior = all(map(scope.is_global, names))
     present = {x for side in reader.sides for x in scope.letters_through(side)} | {"theta"}
     return [_at_hand(reader, x) for x in letters if x in present and not (is_prior and scope.is_data(x)) and x != "D"]

@@ -39,18 +39,28 @@ def named_in(items: Items) -> tuple[NamedLaw, Items] | None:
             return None
     of, given = forms.arguments(items[1].inside)
     parts = [part[(find(part, "=") or -1) + 1 :] for part in given or of]
-    return NamedLaw("Categorical" if name == "Multinomial" and len(parts) == 1 else name, tuple(parts)), of[0] if given and of else []
+    return NamedLaw("Categorical" if name == "Multinomial" and len(parts) == 1 else name, tuple(parts)), of[
+        0
+    ] if given and of else []
 
 
 def named_density(reader: Reader, law: NamedLaw, value: Node) -> Density:
     arguments = [arithmetic.expression(reader, argument) for argument in law.arguments]
     if law.name == "Normal" and len(arguments) == 2:
-        return Density(build.call("normal", value, arguments[0], _variance(reader, law, arguments[1])), build.REAL, (None, build.POSITIVE))
+        return Density(
+            build.call("normal", value, arguments[0], _variance(reader, law, arguments[1])),
+            build.REAL,
+            (None, build.POSITIVE),
+        )
     if law.name == "Flat":
         return Density(build.ONE, n.Interval(build.ZERO, build.ONE))
     if law.name == "Uniform" and len(arguments) == 2:
         inside = n.Compare("and", n.Compare("<=", arguments[0], value), n.Compare("<=", value, arguments[1]))
-        return Density(n.Div(inside, build.subtract(*arguments[::-1])), n.Interval(*arguments), (None, n.Interval(arguments[0], build.INFINITY)))
+        return Density(
+            n.Div(inside, build.subtract(*arguments[::-1])),
+            n.Interval(*arguments),
+            (None, n.Interval(arguments[0], build.INFINITY)),
+        )
     if law.name == "Wishart" and forms.only(law.arguments[0]) and law.arguments[0][0].text[0].isupper():
         arguments.reverse()  # Some books put the matrix first.
     options = [x for x in (forms_of(law.name) if law.name != "Uniform" else ()) if len(x.arguments) == len(arguments)]
@@ -63,7 +73,9 @@ def named_density(reader: Reader, law: NamedLaw, value: Node) -> Density:
     values = dict(zip([KEYWORDS.get(x, x) for x in law.keywords] if said else form.arguments, arguments, strict=True))
     if law.name == "Geometric" and reader.guess("the geometric law starts at 1", [True, False]):
         shifted = build.substitute(form.density, {**values, VALUE: build.subtract(value, build.ONE)})
-        return Density(n.Mul((n.Compare(">=", value, build.ONE), shifted)), form.support, tuple(form.arguments.values()))
+        return Density(
+            n.Mul((n.Compare(">=", value, build.ONE), shifted)), form.support, tuple(form.arguments.values())
+        )
     sizes = dict.fromkeys(form.sizes, build.call("size", value if sizes_of(form.support) else arguments[-1]))
     density = build.substitute(form.density, {**values, **sizes, VALUE: value})
     open_sizes = dict.fromkeys(form.sizes, n.Name("size~?"))
@@ -79,7 +91,9 @@ def _variance(reader: Reader, law: NamedLaw, spread: Node) -> Node:
     if law.keywords or not forms.only(written) or written[0].upper or written[0].text[0].isupper():
         return spread
     options = [spread, n.Pow(spread, build.TWO), inverse]
-    return reader.guess("the normal law's second argument", [options[1], *options] if written[0].text == "sigma" else options)
+    return reader.guess(
+        "the normal law's second argument", [options[1], *options] if written[0].text == "sigma" else options
+    )
 
 
 def density_at(reader: Reader, siblings: list[Law], values: Mapping[str, Node]) -> Node:
@@ -97,13 +111,17 @@ def density_at(reader: Reader, siblings: list[Law], values: Mapping[str, Node]) 
     return n.Cases(tuple(density for _, density in cases), tuple(guard or build.ONE for guard, _ in cases))
 
 
-def _guard(reader: Reader, law: Law, values: Mapping[str, Node], patterns: tuple[Pattern, ...] | None = None) -> Node | None:
+def _guard(
+    reader: Reader, law: Law, values: Mapping[str, Node], patterns: tuple[Pattern, ...] | None = None
+) -> Node | None:
     guard = None
     for pattern in (*law.of, *law.given) if patterns is None else patterns:
         if pattern.value and not forms.only(pattern.value):
             if pattern.variable not in values:
                 raise Unread(f"this probability needs a value of {pattern.variable}")
-            guard = build.both(guard, n.Compare("==", values[pattern.variable], arithmetic.expression(reader, pattern.value)))
+            guard = build.both(
+                guard, n.Compare("==", values[pattern.variable], arithmetic.expression(reader, pattern.value))
+            )
     return guard
 
 
@@ -124,7 +142,9 @@ def _locals(reader: Reader, law: Law, values: Mapping[str, Node]) -> dict[Local,
 
 
 def _one_law(reader: Reader, law: Law, values: Mapping[str, Node]) -> Node:
-    if not law.is_normalised and any(isinstance(x, n.Name) and x.text.startswith("own~") for x in map(values.get, law.variables)):
+    if not law.is_normalised and any(
+        isinstance(x, n.Name) and x.text.startswith("own~") for x in map(values.get, law.variables)
+    ):
         reader.undeclared["range"] = min(law.variables)
     with reader.expanding(law, _locals(reader, law, values), is_averaged=False):
         if isinstance(law.formula, NamedLaw):
@@ -137,7 +157,10 @@ def total_mass(reader: Reader, law: Law, stand_in: tuple[str, Node] | None = Non
     """The law's formula, summed over its variables. One of its functions may be given a constant value."""
     bound = {pattern.variable: n.Name(reader.fresh(f"own~{pattern.variable}")) for pattern in law.of}
     values: dict[Local, Node] = {(stand_in[0], kind): stand_in[1] for kind in ("", "()")} if stand_in else {}
-    given = {x.variable: reader.context.locals.get((x.variable, "")) or variables.one(reader, x.variable, x.variable) for x in law.given}
+    given = {
+        x.variable: reader.context.locals.get((x.variable, "")) or variables.one(reader, x.variable, x.variable)
+        for x in law.given
+    }
     for name, node in bound.items():
         reader.like[node.text] = (name, 0)
     with reader.within(values, expanding=tuple(x for x in reader.context.expanding if x is not law)):

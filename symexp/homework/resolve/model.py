@@ -23,7 +23,9 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
     if not (family := reader.family):
         return None
     name, indices = _own_name(reader, symbol), symbol.all_indices
-    if name in reader.scope.model_parameters and not (name == symbol.name and _second_parameter(reader, item, symbol)):
+    if name in reader.scope.model_parameters and not (
+        symbol.name == symbol.letter and _second_parameter(reader, item, symbol)
+    ):
         node = _parameter(reader, name, symbol)
         node = build.call("sqrt", node) if name in family.notation.squares and symbol.letter != name else node
     elif label := _second_parameter(reader, item, symbol):
@@ -38,7 +40,9 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
         node = reader.count
     elif item.primes and symbol.letter in reader.scope.model_letters and not symbol.label:
         plain, target = forms.made("letter", symbol.letter, item), forms.made("letter", _lone_parameter(family), item)
-        return derivatives.differentiated(reader, lambda: arithmetic.expression(reader, [plain]), [[target]] * min(9, item.primes))
+        return derivatives.differentiated(
+            reader, lambda: arithmetic.expression(reader, [plain]), [[target]] * min(9, item.primes)
+        )
     else:
         return applied(reader, item, symbol, None)
     return names.entry(node, [arithmetic.expression(reader, index) for index in indices])
@@ -56,7 +60,11 @@ def _own_name(reader: Reader, symbol: Symbol) -> str:
 
 def _by_class(reader: Reader, item: Item) -> Node | None:
     """r_y, where the model has an r₀ and an r₁."""
-    numbered = {name.rpartition("_")[2]: name for name in sorted(reader.scope.model_parameters) if name.rpartition("_")[0] == item.text}
+    numbered = {
+        name.rpartition("_")[2]: name
+        for name in sorted(reader.scope.model_parameters)
+        if name.rpartition("_")[0] == item.text
+    }
     if len(numbered) < 2 or not all(map(str.isdecimal, numbered)) or not forms.only(item.lower):
         return None
     index = arithmetic.expression(reader, item.lower)
@@ -158,7 +166,10 @@ def parameters_passed(reader: Reader, arguments: list[Items]) -> tuple[dict[Loca
     elif len(formals) != len(kept):
         formals = next((x for x in choices if len(x) == len(kept)), [])
     at = [argument[0] for argument in kept]
-    squared = [[forms.made("number", "2", x)] * (spelled(x.upper) == "2" and len(y) == 1) for x, y in zip(at, kept, strict=True)]
+    squared = [
+        [forms.made("number", "2", x)] * (spelled(x.upper) == "2" and len(y) == 1)
+        for x, y in zip(at, kept, strict=True)
+    ]
     letters = [forms.made("letter", root_name(name), x) for name, x in zip(formals, at, strict=False)]
     for letter, name, upper in zip(letters, formals, squared, strict=False):
         letter.upper = upper or [forms.made("number", "2", letter)] * (name in family.notation.squares)
@@ -168,14 +179,24 @@ def parameters_passed(reader: Reader, arguments: list[Items]) -> tuple[dict[Loca
 def _is_part(reader: Reader, item: Item) -> bool:
     """As μₖ is in p(x | μₖ), where it only shows what matters."""
     symbol = reader.symbol(item)
-    return bool(symbol.indices and not _second_parameter(reader, item, symbol)) or symbol.name != _own_name(reader, symbol) or symbol.name in {
-        p.name for p in reader.family.parameters  # type: ignore[union-attr]
-    }
+    return (
+        bool(symbol.indices and not _second_parameter(reader, item, symbol))
+        or symbol.name != _own_name(reader, symbol)
+        or symbol.name
+        in {
+            p.name
+            for p in reader.family.parameters  # type: ignore[union-attr]
+        }
+    )
 
 
 def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Arguments | None) -> Node | None:
     """h, T, A, Z or L, with the arguments that it has, or else those that are at hand."""
-    if not (family := reader.family) or item.accent or symbol.label not in {"", *reader.scope.model_parameters, reader.usage.count}:
+    if (
+        not (family := reader.family)
+        or item.accent
+        or symbol.label not in {"", *reader.scope.model_parameters, reader.usage.count}
+    ):
         return None
     notation, written = family.notation, arguments.all if arguments else []
     if symbol.letter == notation.objective:
@@ -214,7 +235,9 @@ def _slots(reader: Reader, arguments: list[Items], by_position: bool) -> tuple[d
             others.append(argument)
     missing = [variable.name for variable in reader.family.variables if variable.name not in slots]
     if by_position:
-        return slots | {name: arithmetic.expression(reader, x) for name, x in zip(missing[-len(others) :], others, strict=False)}, []
+        return slots | {
+            name: arithmetic.expression(reader, x) for name, x in zip(missing[-len(others) :], others, strict=False)
+        }, []
     return slots, others
 
 
@@ -234,7 +257,9 @@ def _function(reader: Reader, is_base: bool, slots: dict[str, Node], is_bare: bo
     formulas = [family.base] if is_base else [parameter.statistic for parameter in family.parameters] or [None]
     for variable in family.variables:
         is_needed = any(formula is None or variable.name in formula.free for formula in formulas)
-        is_needed = is_needed and not (is_base and family.base is None and define.is_linear_model(family) and variable.role == "conditioned")
+        is_needed = is_needed and not (
+            is_base and family.base is None and define.is_linear_model(family) and variable.role == "conditioned"
+        )
         if variable.name not in slots and is_needed and not is_bare:
             letter = family.notation.base if is_base else family.notation.statistic
             wanted = ", ".join(x.name for x in family.variables)
@@ -243,12 +268,19 @@ def _function(reader: Reader, is_base: bool, slots: dict[str, Node], is_bare: bo
     return n.BaseMeasure(own) if is_base else n.Statistic(own)
 
 
-def probability(reader: Reader, of: Mapping[str, Node], given: Mapping[str, Node], entries: tuple[n.Slot, ...] = (), given_entries: tuple[n.Slot, ...] = ()) -> Node:
+def probability(
+    reader: Reader,
+    of: Mapping[str, Node],
+    given: Mapping[str, Node],
+    entries: tuple[n.Slot, ...] = (),
+    given_entries: tuple[n.Slot, ...] = (),
+) -> Node:
     """The model's probability. What it is conditional on may go without saying."""
     family = reader.family
     assert family is not None
     unsaid = {x.name: at_hand(reader, x.name) for x in family.conditioned if x.name not in {*of, *given}}
     first, second = (
-        tuple(n.Slot(x.name, values[x.name]) for x in family.variables if x.name in values) for values in (of, {**given, **unsaid})
+        tuple(n.Slot(x.name, values[x.name]) for x in family.variables if x.name in values)
+        for values in (of, {**given, **unsaid})
     )
     return at_parameters(reader, n.Probability, first + entries, second + given_entries)

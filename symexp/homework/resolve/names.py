@@ -42,7 +42,9 @@ def _is_transpose(reader: Reader, item: Item, rest: Items) -> bool:
         return item.font == "bold" and reader.either("primes transpose")
     if rest[0].kind == "fence" and item.text in reader.scope.function_letters | reader.scope.model_letters:
         return False
-    is_likely = item.font == "bold" or item.text == "X" or (rest[0].is_name and item.text not in reader.scope.model_names)
+    is_likely = (
+        item.font == "bold" or item.text == "X" or (rest[0].is_name and item.text not in reader.scope.model_names)
+    )
     return is_likely != reader.either("primes transpose")
 
 
@@ -84,10 +86,16 @@ def _applied(reader: Reader, item: Item, symbol: Symbol, fence: Item) -> Node | 
     for meaning in (definitions.applied, model.applied, defaults.applied):
         if (node := meaning(reader, item, symbol, arguments)) is not None:
             return node
-    if definitions.definition_of(reader, symbol) or symbol.letter in scope.model_names or symbol.name in scope.model_letters | {"e"}:
+    if (
+        definitions.definition_of(reader, symbol)
+        or symbol.letter in scope.model_names
+        or symbol.name in scope.model_letters | {"e"}
+    ):
         return None
     is_simple = len(forms.terms(fence.inside)) == 1 and not any(x.kind == "frac" for x in fence.inside)
-    is_function = symbol.letter in scope.function_letters and (is_simple or symbol.letter in "fghFG" or item.kind == "word")
+    is_function = symbol.letter in scope.function_letters and (
+        is_simple or symbol.letter in "fghFG" or item.kind == "word"
+    )
     is_doubtful = not is_list and (is_function or is_simple) and not scope.variable(symbol.letter)
     if not is_list and is_function == (is_doubtful and reader.either(f"function {symbol.letter}")):
         return None
@@ -95,7 +103,11 @@ def _applied(reader: Reader, item: Item, symbol: Symbol, fence: Item) -> Node | 
 
 
 def arbitrary_function(reader: Reader, symbol: Symbol, arguments: list[Items]) -> Node:
-    if (label := forms.only(arguments[0])) and len(arguments) == 1 and len(indices := reader.symbol(label).all_indices) == 2:
+    if (
+        (label := forms.only(arguments[0]))
+        and len(arguments) == 1
+        and len(indices := reader.symbol(label).all_indices) == 2
+    ):
         if label.text == "z":  # γ(zₙₖ) is an array.
             return arbitrary(reader, label, symbol._replace(indices=indices))
     name = f"{symbol.letter if symbol.label in reader.scope.parameters else symbol.name}"
@@ -135,7 +147,7 @@ def _bound(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
 def _at_stage(reader: Reader, item: Item, symbol: Symbol) -> Node:
     """θ at its old value, or at its estimate."""
     plain, formula = symbol._replace(stage=""), definitions.definition_of(reader, symbol)
-    if formula and not formula.quantity or (formula and reader.context.is_averaged != reader.either("estimates")):
+    if (formula and not formula.quantity) or (formula and reader.context.is_averaged != reader.either("estimates")):
         node = definitions.value(reader, item, symbol)
         assert node is not None
         return node
@@ -191,7 +203,9 @@ def sized(function: str, item: Item) -> Node:
 
 def stacked(reader: Reader, node: Node) -> Node:
     """The vector of the formula's values at each datum, where it has a free index, as in diag(pᵢ(1 - pᵢ))."""
-    free = sorted(x for x in node.free if x.rpartition("~")[2] in reader.usage.indices and (x, "") not in reader.context.locals)
+    free = sorted(
+        x for x in node.free if x.rpartition("~")[2] in reader.usage.indices and (x, "") not in reader.context.locals
+    )
     if len(free) != 1:
         return node
     return n.Tabulated((n.Binder(free[0], reader.rows if free[0] in reader.usage.rows else n.Abstract(free[0])),), node)

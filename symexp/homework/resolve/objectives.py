@@ -27,6 +27,7 @@ LETTERS = {
     "J": (MEAN_LOSS, LOSS, TOTAL),
 }
 ANY_FORM = "any form of the likelihood"  # While a formula for the letter is being compared with each of them.
+NO_PRODUCT = "a logarithm of the likelihood"
 
 
 def has_likelihood(reader: Reader) -> bool:
@@ -62,13 +63,19 @@ def by_letter(reader: Reader, symbol: Symbol, arguments: list[Items]) -> Node:
         options = list(dict.fromkeys([LIKELIHOOD, *options]))
     if is_logged:
         options = [LIKELIHOOD, *([ONE_FACTOR] if not family else options)]
-    data = [x for x in arguments if forms.only(x) and reader.scope.variable(x[0].text) and not reader.scope.is_global(reader.symbol(x[0]).letter)]
+    data = [
+        x
+        for x in arguments
+        if forms.only(x) and reader.scope.variable(x[0].text) and not reader.scope.is_global(reader.symbol(x[0]).letter)
+    ]
     if any(reader.symbol(x[0]).all_indices for x in data) or symbol.all_indices:
         options = [ONE_FACTOR if options[0] == LIKELIHOOD else ONE_TERM]
     elif not family and symbol.label != reader.usage.count and not any(map(reader.scope.is_data, observed(reader))):
         options.sort(key=lambda form: form not in (ONE_TERM, ONE_FACTOR))
     if (ANY_FORM, "") in reader.context.locals:
         options = list(dict.fromkeys([*options, *FORMS[: 5 if family else None], *[COMPLETE] * (not family)]))
+    if (NO_PRODUCT, "") in reader.context.locals:
+        options = [form for form in options if form not in (LIKELIHOOD, ONE_FACTOR)] or options
     form = reader.guess(f"{symbol.name} is", options) if not (family and len(options) == 1) else options[0]
     reader.quantities[symbol.name] = form
     rest = [x for x in arguments if x not in data and not variables.is_sample(reader, x)]
@@ -103,7 +110,11 @@ def quantity(reader: Reader, form: str) -> Node:
         scaled = n.Mul((reader.count, objective)) if is_total else n.Div(objective, reader.count)
         scaled = objective if is_total == notation.total else scaled
         scaled = scaled if is_loss == notation.negated else n.Neg(scaled)
-        return scaled if scaled is objective else n.Shorthand(objective, build.exp(scaled) if form == LIKELIHOOD else scaled)
+        return (
+            scaled
+            if scaled is objective
+            else n.Shorthand(objective, build.exp(scaled) if form == LIKELIHOOD else scaled)
+        )
     total = _total(reader, observed(reader, with_hidden=form == COMPLETE))
     total = n.Div(total, reader.count) if form in (MEAN, MEAN_LOSS) else total
     return n.Neg(total) if form in (LOSS, MEAN_LOSS) else build.exp(total) if form == LIKELIHOOD else total
@@ -111,14 +122,21 @@ def quantity(reader: Reader, form: str) -> Node:
 
 def _total(reader: Reader, names: list[str]) -> Node:
     if not names:
-        raise Unread("the likelihood needs a model. A line such as $X \\sim \\mathrm{Poisson}(\\lambda)$ would give one")
+        raise Unread(
+            "the likelihood needs a model. A line such as $X \\sim \\mathrm{Poisson}(\\lambda)$ would give one"
+        )
     return build.log(joint.density(reader, Values({}, frozenset(names)), Values(joint.parameters_at_hand(reader))))
 
 
 def log_posterior(reader: Reader, is_sample: bool) -> Node:
     """But for its normaliser."""
     own = joint.parameters_at_hand(reader)
-    return n.Add((quantity(reader, TOTAL if is_sample else ONE_TERM), build.log(joint.marginal(reader, Values(own), frozenset()))))
+    return n.Add(
+        (
+            quantity(reader, TOTAL if is_sample else ONE_TERM),
+            build.log(joint.marginal(reader, Values(own), frozenset())),
+        )
+    )
 
 
 def expected_complete(reader: Reader) -> Node:

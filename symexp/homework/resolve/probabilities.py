@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from symexp.homework.resolve import arithmetic, expectations, joint, laws, model, objectives, variables
+from symexp.homework.resolve import arithmetic, brackets, expectations, joint, laws, model, objectives, variables
 from symexp.homework.resolve.joint import Values
 from symexp.homework.resolve.reader import Local, Reader, local_key
 from symexp.homework.scope.cues import Cue
@@ -43,14 +43,23 @@ def is_probability(reader: Reader, symbol: Symbol, arguments: forms.Arguments) -
     scope, letter, first = reader.scope, symbol.letter, arguments.all[0]
     is_random = bool(first[0].is_name and scope.variable(first[0].text)) or variables.is_sample(reader, first)
     is_plain = len(forms.terms(first)) == 1 or any(x.kind == "relation" for x in first)
-    if symbol.name.partition("~")[0] in ("hat", "tilde", "bar") or (symbol.key in scope.definitions and letter not in "pP"):
+    if symbol.name.partition("~")[0] in ("hat", "tilde", "bar") or (
+        symbol.key in scope.definitions and letter not in "pP"
+    ):
         return False
-    if letter in APPROXIMATIONS or (reader.usage.has(letter, Cue.DISTRIBUTION) and letter not in scope.density_letters | {"f", "pi"}):
+    if letter in APPROXIMATIONS or (
+        reader.usage.has(letter, Cue.DISTRIBUTION) and letter not in scope.density_letters | {"f", "pi"}
+    ):
         is_parameter = scope.is_parameter(letter) and not is_random
-        return is_random and is_plain and not is_parameter and (letter != "Q" or not scope.is_global(first[0].text) or len(arguments.all) == 1)
+        return (
+            is_random
+            and is_plain
+            and not is_parameter
+            and (letter != "Q" or not scope.is_global(first[0].text) or len(arguments.all) == 1)
+        )
     if letter in scope.density_letters:
-        is_number = scope.is_parameter(letter) or letter in reader.usage.alone and letter.islower()
-        return is_random and is_plain or bool(arguments.given) or not is_number or forms.is_number(first)
+        is_number = scope.is_parameter(letter) or (letter in reader.usage.alone and letter.islower())
+        return (is_random and is_plain) or bool(arguments.given) or not is_number or forms.is_number(first)
     is_prior = letter == "pi" and is_random and scope.is_global(reader.symbol(first[0]).letter)
     variable = scope.variable(first[0].text)
     is_spare = letter == "f" and letter not in scope.model_letters and (not variable or variable.is_modelled)
@@ -60,6 +69,7 @@ def is_probability(reader: Reader, symbol: Symbol, arguments: forms.Arguments) -
 def sort_out(reader: Reader, arguments: list[Items]) -> Side:
     side = Side()
     for argument in arguments:
+        _note_whole_numbers(reader, argument)
         if variables.is_sample(reader, argument):
             _note_sample(reader, side, argument)
         elif not _note_variable(reader, side, argument):
@@ -67,6 +77,14 @@ def sort_out(reader: Reader, arguments: list[Items]) -> Side:
             is_random = any(reader.scope.variable(x) for x in reader.scope.letters_through(argument))
             (side.events if has_relation and is_random else side.others).append(argument)
     return side
+
+
+def _note_whole_numbers(reader: Reader, argument: Items) -> None:
+    """The k of X = k + 1 or X ≥ k is a value of X, if that is a count."""
+    variable = reader.scope.variable(argument[0].text)
+    if variable and variable.domain == brackets.NATURALS and argument[2:] and argument[1].kind == "relation":
+        if (value := argument[2]).kind == "letter" and value.is_bare and value.text in "jkmr":
+            reader.domains.setdefault(value.text, variable.domain)
 
 
 def _note_sample(reader: Reader, side: Side, argument: Items) -> None:
@@ -84,7 +102,11 @@ def _note_variable(reader: Reader, side: Side, argument: Items) -> bool:
     is_rest = bool(item.lower[1:]) and item.lower[0].is_symbol("-", "setminus")
     symbol = reader.symbol(replace(item, lower=item.lower[1:]) if is_rest else item)
     variable = reader.scope.variable(symbol.letter)
-    if not variable or (symbol.power and not reader.scope.is_global(symbol.letter)) or (symbol.key in reader.scope.definitions and not reader.scope.is_global(symbol.letter)):
+    if (
+        not variable
+        or (symbol.power and not reader.scope.is_global(symbol.letter))
+        or (symbol.key in reader.scope.definitions and not reader.scope.is_global(symbol.letter))
+    ):
         return False
     name, indices = variable.name, list(symbol.all_indices)
     if forms.has_dots(argument) or find(item.lower, ":") is not None:
@@ -132,7 +154,9 @@ def _place_values(reader: Reader, symbol: Symbol, of: Side, given: Side) -> None
         return
     named = [x for x in (reader.scope.aliases.get(symbol.label, symbol.label),) if x in reader.scope.variables]
     own = [x.variable for law in reader.scope.laws if law.letter == symbol.letter for x in law.of]
-    spare = [x for x in dict.fromkeys(named or own or objectives.observed(reader, with_hidden=True)) if x not in given.single]
+    spare = [
+        x for x in dict.fromkeys(named or own or objectives.observed(reader, with_hidden=True)) if x not in given.single
+    ]
     if len(spare) < len(of.others) or not of.others:
         raise Unread("it is not clear what this is the probability of")
     of.single = {name: arithmetic.expression(reader, value) for name, value in zip(spare, of.others, strict=False)}
@@ -143,7 +167,11 @@ def settings(reader: Reader, item: Item | None, of: Side, given: Side) -> dict[s
     scope, passed = reader.scope, list(given.others)
     if item and forms.only(item.lower) and scope.is_parameter(reader.symbol(item.lower[0]).letter):
         passed.append(item.lower)
-    inputs = [x for x in passed if x[0].is_name and (scope.is_data(reader.symbol(x[0]).letter) or x[0].text in SAMPLES or forms.has_dots(x))]
+    inputs = [
+        x
+        for x in passed
+        if x[0].is_name and (scope.is_data(reader.symbol(x[0]).letter) or x[0].text in SAMPLES or forms.has_dots(x))
+    ]
     passed = [x for x in passed if x not in inputs and not (reader.family and find(x, "="))]
     values, stage = joint.parameters_passed(reader, [x for x in passed if find(x, "=") is None], of.single)
     row = of.row or given.row or reader.context.datum
@@ -167,8 +195,12 @@ def _of_events(reader: Reader, of: Side, given: Side) -> Node:
             tests = [arithmetic.condition(reader, event) for side in sides for event in side.events]
             if not apart <= bound.keys():
                 raise Unread("it gives a value to a variable and also to one of its entries")
-            tests += [n.Compare("==", n.Index(bound[x.variable], x.indices), x.value) for side in sides for x in side.entries]
-            return build.multiply(*tests, *(_agrees_elsewhere(bound[x.variable], x) for side in sides for x in side.rests))
+            tests += [
+                n.Compare("==", n.Index(bound[x.variable], x.indices), x.value) for side in sides for x in side.entries
+            ]
+            return build.multiply(
+                *tests, *(_agrees_elsewhere(bound[x.variable], x) for side in sides for x in side.rests)
+            )
 
         events = [item for side in sides for event in side.events for item in event]
         apart = {x.variable for side in sides for x in (*side.entries, *side.rests)}
@@ -183,11 +215,17 @@ def _of_events(reader: Reader, of: Side, given: Side) -> Node:
 
 def _agrees_elsewhere(bound: Node, rest: n.Slot) -> Node:
     index = n.Name("each~k")
-    agrees = n.Compare("or", n.Compare("==", index, rest.indices[0]), n.Compare("==", *(n.Index(x, (index,)) for x in (bound, rest.value))))
+    agrees = n.Compare(
+        "or",
+        n.Compare("==", index, rest.indices[0]),
+        n.Compare("==", *(n.Index(x, (index,)) for x in (bound, rest.value))),
+    )
     return n.Product((n.Binder(index.text, n.Abstract(index.text)),), agrees)
 
 
-def approximation(reader: Reader, item: Item, values: Mapping[str, Node], row: Node | None, entries: list[n.Slot]) -> Node:
+def approximation(
+    reader: Reader, item: Item, values: Mapping[str, Node], row: Node | None, entries: list[n.Slot]
+) -> Node:
     """q at some values: by its law if it has one, and otherwise an arbitrary distribution for each datum."""
     symbol = reader.symbol(item)
     indices = [arithmetic.expression(reader, index) for index in symbol.all_indices]
@@ -207,7 +245,9 @@ def approximation(reader: Reader, item: Item, values: Mapping[str, Node], row: N
         raise Unread(f"it is not clear what {item.shown} is a distribution of")
     label = [arithmetic.expression(reader, item.lower)] if symbol.label in reader.usage.parameters else []
     letter = symbol.name if not label and symbol.label not in ("phi", "theta", "lambda") else symbol.letter
-    return joint.arbitrary_law(reader, letter, dict(sorted(values.items())), [*(indices or filter(None, [row])), *label])
+    return joint.arbitrary_law(
+        reader, letter, dict(sorted(values.items())), [*(indices or filter(None, [row])), *label]
+    )
 
 
 @dataclass
@@ -230,18 +270,28 @@ def reference(reader: Reader, items: Items) -> Reference:
         return found
     if named := laws.named_in(items):
         own, law = sort_out(reader, [named[1]] if named[1] else []), named[0]
-        return Reference(own, Side(), lambda values, _: laws.named_density(reader, law, next(iter(values.values()))).value, True)
+        return Reference(
+            own, Side(), lambda values, _: laws.named_density(reader, law, next(iter(values.values()))).value, True
+        )
     head = forms.head_of(items)
     symbol = reader.symbol(head.item) if head else None
-    is_named = symbol and not reader.scope.variable(symbol.letter) and (not reader.scope.is_parameter(symbol.letter) or symbol.letter in "pq")
-    arguments = (head.arguments if head and head.fence else forms.Arguments([], [])) if is_named else forms.arguments(items)
+    is_named = (
+        symbol
+        and not reader.scope.variable(symbol.letter)
+        and (not reader.scope.is_parameter(symbol.letter) or symbol.letter in "pq")
+    )
+    arguments = (
+        (head.arguments if head and head.fence else forms.Arguments([], [])) if is_named else forms.arguments(items)
+    )
     of = sort_out(reader, [x for x in arguments.of if spelled(x) not in ("cdot", ".")])
     given = sort_out(reader, [*arguments.given, *of.others])
     item = head.item if head and is_named else None
     if item and symbol and is_approximation(reader, symbol):
         if symbol.letter not in APPROXIMATIONS and not reader.usage.has(symbol.letter, Cue.DISTRIBUTION):
             raise Unread(f"it is not clear which distribution '{item.shown}' is")
-        return Reference(of, given, lambda values, _: approximation(reader, item, values, of.row or given.row, []), True)
+        return Reference(
+            of, given, lambda values, _: approximation(reader, item, values, of.row or given.row, []), True
+        )
 
     def at(values: Mapping[str, Node], more: Values) -> Node:
         known = Values({**more.single, **given.single}, more.sample | given.sample)

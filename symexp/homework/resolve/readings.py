@@ -25,7 +25,10 @@ class Reading(NamedTuple):
         """The LaTeX of each symbol as its author wrote it, on one side or on any."""
         sides = self.reader.sides
         own = {item.first for item in walk(sides[side])} if side is not None and sides[1:] else None
-        ways = ((node, [x for x in all_ways if own is None or x[0].first in own]) for node, all_ways in self.reader.symbols.items())
+        ways = (
+            (node, [x for x in all_ways if own is None or x[0].first in own])
+            for node, all_ways in self.reader.symbols.items()
+        )
         return {node: written(found[0]) for node, found in ways if found}
 
 

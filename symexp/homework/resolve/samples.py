@@ -24,7 +24,10 @@ def has_data_of(reader: Reader, name: str, bodies: list[Node]) -> bool:
     is_recorded = bool(reader.family) and any(x.name == name for x in reader.family.recorded)  # type: ignore[union-attr]
     return any(
         variables.data_name(name) in body.free
-        or (is_recorded and any(isinstance(x, n.Objective) or (isinstance(x, n.Datum) and x.variable == name) for x in body.walk()))
+        or (
+            is_recorded
+            and any(isinstance(x, n.Objective) or (isinstance(x, n.Datum) and x.variable == name) for x in body.walk())
+        )
         for body in bodies
     )
 
@@ -50,14 +53,19 @@ class _Sample:
         """With the objective as the sum that it is."""
         if not isinstance(node, n.Objective) or not (family := self.reader.family):
             return None
-        return n.Let((n.Slot(family.theta.text, node.parameter),), define.as_objective(family, define.mean_log_likelihood(family)))
+        return n.Let(
+            (n.Slot(family.theta.text, node.parameter),),
+            define.as_objective(family, define.mean_log_likelihood(family)),
+        )
 
     def is_random(self, node: Node) -> bool:
         return any(has_data_of(self.reader, name, [node]) for name in self.names)
 
     def mean(self, node: Node) -> Node:
         random = [place for place, child in enumerate(node.args) if self.is_random(child)]
-        is_product = isinstance(node, n.Mul | n.Dot) or (isinstance(node, n.Call) and node.function in ("times", "outer"))
+        is_product = isinstance(node, n.Mul | n.Dot) or (
+            isinstance(node, n.Call) and node.function in ("times", "outer")
+        )
 
         def rebuilt(*parts: Node) -> Node:
             changed = dict(zip(random, parts, strict=True))
@@ -81,7 +89,12 @@ class _Sample:
         if (row := self.only_row(node)) is not None:
             return self.at_one_datum(row, self.with_data(node, None))
         anchored = self.with_data(node, build.ZERO)
-        return n.Add((anchored, self.summed(lambda row: build.subtract(self.at_one_datum(row, self.with_data(node, row)), anchored))))
+        return n.Add(
+            (
+                anchored,
+                self.summed(lambda row: build.subtract(self.at_one_datum(row, self.with_data(node, row)), anchored)),
+            )
+        )
 
     def covariance(self, product: Callable[[Node, Node], Node], first: Node, second: Node) -> Node:
         def term(row: Node) -> Node:
@@ -131,7 +144,9 @@ class _Sample:
             anchors = f"anchor~{name}"
             self.reader.like[anchors] = (variables.one(self.reader, name, name).text, 1)
             self.reader.anchors.add(anchors)
-            return n.Cases((self.bound[name], n.Index(n.Name(anchors), (row,))), (n.Compare("==", row, varied), build.ONE))
+            return n.Cases(
+                (self.bound[name], n.Index(n.Name(anchors), (row,))), (n.Compare("==", row, varied), build.ONE)
+            )
 
         def change(part: Node) -> Node | None:
             if not (found := self._datum_in(part)):

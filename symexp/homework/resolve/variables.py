@@ -13,6 +13,7 @@ from symexp.homework.syntax.items import Item, Items, find, letters_in, spelled
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import is_abstract, sizes_of
+from symexp.language.names import GREEK
 from symexp.language.nodes import Node
 
 ONE, WHOLE, AT_ROW = "one value", "the whole sample", "the datum at hand"
@@ -98,7 +99,9 @@ def _is_row(reader: Reader, index: Items) -> bool:
 
 
 def numbers_the_data(reader: Reader, letter: str, domain: Node) -> bool:
-    return domain in (reader.rows, n.Range(build.ONE, reader.count)) or (is_abstract(domain) and letter in reader.usage.rows)
+    return domain in (reader.rows, n.Range(build.ONE, reader.count)) or (
+        is_abstract(domain) and letter in reader.usage.rows
+    )
 
 
 def one(reader: Reader, name: str, letter: str) -> n.Name:
@@ -147,12 +150,17 @@ def unindexed(reader: Reader, item: Item, letter: str) -> Node:
     if row is not None and not _is_hidden(reader, letter):
         return datum(reader, letter, letter, row)
     options = [WHOLE, ONE] if is_whole_likely(reader, item, letter) else [ONE, WHOLE]
-    if not reader.scope.is_data(letter) and not _has_design_matrix(reader):
-        options = [ONE]
-    elif reader.family and options[0] == ONE and not _has_design_matrix(reader):
+    if (not reader.scope.is_data(letter) and not _has_design_matrix(reader)) or (
+        reader.family and options[0] == ONE and not _has_design_matrix(reader)
+    ):
         options = [ONE]
     row = reader.context.row or free_row(reader)
-    if row is not None and reader.scope.is_data(letter) and (not reader.family or reader.context.expanding):
+    if (
+        row is not None
+        and reader.scope.is_data(letter)
+        and letter not in GREEK
+        and (not reader.family or reader.context.expanding)
+    ):
         options.insert(1, AT_ROW)
     chosen = reader.choose(f"{item.text} alone", options)
     if chosen == AT_ROW and row is not None:
@@ -192,7 +200,11 @@ def is_whole_likely(reader: Reader, item: Item, letter: str) -> bool:
         return False
     is_turned = item.text in reader.usage.transposed and not variable
     is_parameter = letter in reader.usage.parameters and letter not in reader.scope.variables
-    return _has_design_matrix(reader) and item.text not in "x" or is_parameter or (item.font == "bold" and not is_turned and bool(variable))
+    return (
+        (_has_design_matrix(reader) and item.text not in "x")
+        or is_parameter
+        or (item.font == "bold" and not is_turned and bool(variable))
+    )
 
 
 def is_sample(reader: Reader, argument: Items) -> bool:
@@ -204,11 +216,17 @@ def is_sample(reader: Reader, argument: Items) -> bool:
         return False
     variable = reader.scope.variable(first.text)
     if not variable:
-        return len(argument) == 1 and first.text in SAMPLES or (forms.has_dots(argument) and argument[-1].text == first.text)
+        return (len(argument) == 1 and first.text in SAMPLES) or (
+            forms.has_dots(argument) and argument[-1].text == first.text
+        )
     if not (forms.has_dots(argument) or (len(argument) == 1 and find(first.lower, ":") is not None)):
         return False
     end = spelled(argument[-1].lower[-1:] or forms.unwrapped(argument[-1].upper))
-    return not variable.has_entries or bool(argument[-1].upper) or (end == reader.usage.count and end not in reader.scope.model_names)
+    return (
+        not variable.has_entries
+        or bool(argument[-1].upper)
+        or (end == reader.usage.count and end not in reader.scope.model_names)
+    )
 
 
 def argument_value(reader: Reader, argument: Items) -> Node:
@@ -221,7 +239,9 @@ def argument_value(reader: Reader, argument: Items) -> Node:
 
 def sample_mean(reader: Reader, read: Callable[[], Node]) -> Node:
     row = n.Name(reader.fresh("row~i"))
-    with reader.within(locals={key: x for key, x in reader.context.locals.items() if not reader.scope.is_data(key[0])}, datum=row):
+    with reader.within(
+        locals={key: x for key, x in reader.context.locals.items() if not reader.scope.is_data(key[0])}, datum=row
+    ):
         body = read()
     binder = n.Binder(row.text, reader.rows)
     return n.Average(binder, body) if reader.family else n.Div(n.Sum((binder,), body), reader.count)

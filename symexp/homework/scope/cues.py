@@ -13,9 +13,13 @@ class Cue(Enum):
     CASE = r"\b(?:for(?: all| every| each)?|if|when\w*|at|case|assum\w+|suppos\w+|provided|given|iff)(?: that)?\W*$"
     SUPPOSING = r"\b(?:if|when|whenever|suppos\w+|assum\w+|provided|as long as|unless|otherwise|in the case)\b"
     UNCONSTRAINED = r"\b(?:un(?:constrained|restricted)|interior)\b"
-    ASIDE = r"\b(?:unlike|contrast\w*|other models?|different model|not necessarily|tempting|would be|in general\W+not)\b"
+    ASIDE = (
+        r"\b(?:unlike|contrast\w*|other models?|different model|not necessarily|tempting|would be|in general\W+not)\b"
+    )
     GENERALISING = r"\b(?:general\w*|combin\w+|both|together|either)\b"
-    DROPPING = r"\b(?:up to|ignor\w+|drop\w*|omit\w*|neglect\w*|discard\w*|(?:additive|normali\w+|irrelevant) constants?)\b"
+    DROPPING = (
+        r"\b(?:up to|ignor\w+|drop\w*|omit\w*|neglect\w*|discard\w*|(?:additive|normali\w+|irrelevant) constants?)\b"
+    )
     # About the optimum
     AT_OPTIMUM = (
         r"\bat (?:the |an? |any |this |that |its )?(?:\w+[ -]){0,3}?"
@@ -23,7 +27,9 @@ class Cue(Enum):
         r"|\b(?:set|setting|sets|equat\w+|put\w*)\b[^.]{0,80}\b(?:zero|0)\b|\bstationarity|first-order condition|\bvanish"
     )
     EVERYWHERE = r"\beverywhere\b|\bfor (?:all|every|any) (?:values? of )?(?:the parameters?\b|\$([A-Za-z]+)\$)"
-    MAXIMUM_LIKELIHOOD = r"\bMLEs?\b|maximum[ -]likelihood|\bML\b|\bM[ -]?step\b|\bMAP\b|posterior mode|\bm(?:ax|in)imi[sz]"
+    MAXIMUM_LIKELIHOOD = (
+        r"\bMLEs?\b|maximum[ -]likelihood|\bML\b|\bM[ -]?step\b|\bMAP\b|posterior mode|\bm(?:ax|in)imi[sz]"
+    )
     OTHER_ESTIMATOR = r"\bmoments\b|\bMOM\b|plug-in|\bunbiased estimat|\bBayes estimat|\bsmooth"
     VARYING = r"(?:depend\w*|involv\w+|contain\w*|free of|without|respect to|constant in|functions? of)((?:[^.$]{0,12}\$[^$]+\$)+)"
     # What a formula is called
@@ -47,8 +53,12 @@ class Cue(Enum):
     BINARY = r"\bbinary\b"
     HIDDEN = r"\b(?:latent|hidden|unobserved)\b"
     # Titles
-    PROBLEM = r"^\W*(?:problem|question|exercise|exercice|aufgabe|ejercicio|task|q)\W*\d|^\W*(?:problem|question) [a-z]\b"
-    PART = r"^\W*(?:\(?(?:[a-z]|[ivx]{2,3})[).]|\(\d\)|part\b|solution|answer|proof|statement|step|[em]\W?step|[a-z]\W*$)"
+    PROBLEM = (
+        r"^\W*(?:problem|question|exercise|exercice|aufgabe|ejercicio|task|q)\W*\d|^\W*(?:problem|question) [a-z]\b"
+    )
+    PART = (
+        r"^\W*(?:\(?(?:[a-z]|[ivx]{2,3})[).]|\(\d\)|part\b|solution|answer|proof|statement|step|[em]\W?step|[a-z]\W*$)"
+    )
 
     def search(self, text: str) -> re.Match[str] | None:
         return re.search(self.value, text, re.IGNORECASE)
@@ -72,7 +82,7 @@ def roles_in(prose: str) -> Iterator[tuple[str, Cue | None]]:
         before = re.split(r"[.;] ", prose[max(0, found.start() - 60) : found.start()])[-1]
         after = re.split(r"[.;,] |\band \$", prose[found.end() : found.end() + 80])[0]
         noun = re.search(r"((?:[\w-]+\s){0,4})(?:\$[^$]*\$(?:,| and) ){0,3}$", before)
-        verbs = r"(?:is|be|are|an?|denot\w+|for|stands?|collect\w*|absorb\w*|gather\w*|contains|symmetric|positive)"
+        verbs = r"(?:is|be|are|an?|the|denot\w+|for|stands?|collect\w*|absorb\w*|gather\w*|contains|symmetric|positive)"
         said = re.match(rf"(?: and \$[^$]*\$)?\s({verbs}\b[^$]*)", after)
         about = f"{noun[1] if noun else ''} {said[1] if said else ''}"
         roles = [role for role in ROLES if role.search(about)]

@@ -12,7 +12,7 @@ from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.usage import APPROXIMATIONS, PROBABILITIES, Usage
 from symexp.homework.syntax.chains import Chain
 from symexp.homework.syntax.forms import Head
-from symexp.homework.syntax.items import Item, Items, letters_in
+from symexp.homework.syntax.items import Item, Items, letters_in, spelled
 from symexp.language import nodes as n
 from symexp.language.build import BINARY, ONE, number
 from symexp.language.domains import element_of, is_continuous, is_finite, sizes_of
@@ -150,7 +150,11 @@ class Scope:
         """The model's, those with a law, and those that only stand in a probability."""
         found = {}
         usage, written = self.usage, dict[str, set[str]]()
-        averaged = {x for x in usage.averaged if x.islower() or (x not in usage.transposed and "-1" not in usage.raised.get(x, ())) or x == "Y"}
+        averaged = {
+            x
+            for x in usage.averaged
+            if x.islower() or (x not in usage.transposed and "-1" not in usage.raised.get(x, ())) or x == "Y"
+        }
         for letter in sorted({*usage.random, *(() if self.laws or self.family else averaged)}):
             if letter in usage.indices - {"x", "y", "z", "h", "u", "v", "c", "s"} and letter in usage.ranges:
                 continue  # As the k of p(k), which is a value.
@@ -205,7 +209,11 @@ class Scope:
             return is_finite(domain) and not sizes_of(domain)
         domain = self.domains.get(name)
         if domain is not None:
-            return is_finite(domain) and not is_continuous(element_of(domain)) and name not in self.usage.summed - {"y", "z"}
+            return (
+                is_finite(domain)
+                and not is_continuous(element_of(domain))
+                and name not in self.usage.summed - {"y", "z"}
+            )
         return name in ("y", "z", "c") and (name in self.usage.random or name in self.usage.data)
 
     def is_array(self, letter: str) -> bool:
@@ -223,9 +231,14 @@ class Scope:
         heads = (x.head for x in self.definitions.values() if x.head.fence)
         for head in heads:
             letters = {x for part in head.arguments.all for x in letters_in(part)}
-            own |= letters if head.item.text in ("L", "ell", "l", "J", "LL", "Q") else letters & self.usage.hatted - set("xy")
+            own |= (
+                letters
+                if head.item.text in ("L", "ell", "l", "J", "LL", "Q")
+                else letters & self.usage.hatted - set("xy")
+            )
         own |= self.usage.parameters | {x for x in self.usage.given if x in GREEK}
         others = self.usage.data | self.usage.indices | self.function_letters - {"p"} | {"e", self.usage.count}
+        others |= {spelled(end) for _, end in self.usage.ranges.values()}
         outcomes = {x for x in self.variables if not self.is_global(x)}
         letters = {self.aliases.get(x, x) for x in own - others if len(x) == 1 or x in GREEK}
         return frozenset(letters - outcomes | self.model_parameters | set(map(root_name, self.model_parameters)))

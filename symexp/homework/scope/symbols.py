@@ -73,11 +73,15 @@ def _superscript(item: Item, scope: Scope, either: Either) -> tuple[Items, str, 
         inner, rest_after = first.inside, [*first.upper, *rest[1:]]
         if label := _stage_in(inner, item, scope):
             rest = rest_after
-        elif len(inner) == 1 and (inner[0].kind == "number" or inner[0].text in usage.indices | {usage.count, "n", "t"}):
+        elif len(inner) == 1 and (
+            inner[0].kind == "number" or inner[0].text in usage.indices | {usage.count, "n", "t"}
+        ):
             row, rest = inner, rest_after
     elif rest and (rest[0].is_symbol("*") or _is_label(rest[0])):
         label, rest = rest[0].text, rest[1:]
-    elif rest and (label := spelled(rest) if spelled(rest).lower() in v.LABELS else _stage_in(rest, item, scope, False)):
+    elif rest and (
+        label := spelled(rest) if spelled(rest).lower() in v.LABELS else _stage_in(rest, item, scope, False)
+    ):
         rest = []
     elif forms.only(rest) and rest[0].text in usage.summed and _is_raised_index(item, scope, either):
         row, rest = rest, []
@@ -123,7 +127,7 @@ def _is_raised_index(item: Item, scope: Scope, either: Either) -> bool:
 
 def _subscript(item: Item, scope: Scope, either: Either) -> tuple[tuple[Items, ...], list[str]]:
     indices, labels = list[Items](), list[str]()
-    if f"{item.text}_{spelled(item.lower)}" in scope.model_names:
+    if f"{item.text}_{spelled(item.lower)}" in scope.model_names and (item.text, 0) not in scope.definitions:
         return (), [spelled(item.lower)]
     if (counter := scope.usage.stepped.get(item.text)) and counter not in scope.usage.summed:
         if stage := {counter: OLD, f"{counter}+1": NEW}.get(spelled(item.lower)):
@@ -161,15 +165,23 @@ def _is_index(piece: Items, item: Item, scope: Scope, either: Either) -> bool:
         return bool(is_class or (is_counted and spelled(piece) not in ("0", "-1")))
     if len(piece) > 1:
         return any(x.text in usage.indices for x in piece) and all(x.kind != "word" for x in piece)
-    if first.kind != "letter" or item.accent == "bar" and first.text == usage.count:
+    if first.kind != "letter" or (item.accent == "bar" and first.text == usage.count):
         return False
-    if scope.is_discrete(first.text) and first.text not in usage.ranges and first.text not in "ijk":
-        return scope.variable(letter) is None and letter not in scope.function_letters and (
-            not first.is_bare or not either(f"label {item.text}")
+    if (
+        scope.is_discrete(first.text)
+        and (first.text not in usage.ranges or first.text in usage.random)
+        and first.text not in "ijk"
+    ):
+        return (
+            scope.variable(letter) is None
+            and letter not in scope.function_letters
+            and (not first.is_bare or not either(f"label {item.text}"))
         )
     if first.text in usage.indices:
         return first.text not in usage.random or first.text in "ijkln"
     ends = {spelled(high) for index, (_, high) in usage.ranges.items() if index in others}
     is_last = first.text in ends or first.text == usage.listed.get(item.text)
     is_spare = first.text in "abcfmnrst" and first.text != usage.count and first.text not in usage.alone - {first.text}
-    return is_last or (is_spare and (scope.is_array(letter) or bool(others & usage.indices) or letter in scope.variables))
+    return is_last or (
+        is_spare and (scope.is_array(letter) or bool(others & usage.indices) or letter in scope.variables)
+    )

@@ -47,13 +47,19 @@ class Usage:
             for part in filter(None, listed if all(map(forms.only, listed)) else listed[:1]):
                 self.roles[part[0].text].add(role)
         self.indices = USUAL_INDICES | self.summed | self.ranges.keys()
+        self.indices |= {
+            x
+            for values in self.random.values()
+            for x in values & {"m", "c"}
+            if any(x in own for own in self.subscripts.values())
+        }
         self.count = self._count()
         self.rows = self._rows()
         self.data = {
             *(x for x, indices in self.subscripts.items() if indices & self.rows and not self.has_raised_rows),
             *(x for x in self.raised if self.is_raised(x)),
             *(x for x, end in self.listed.items() if end == self.count),
-        }
+        } - {"delta", "I", *(() if self.rows & self.summed else set(v.GREEK) - {"epsilon"})}
 
     def has(self, letter: str, role: Cue | None) -> bool:
         return role in self.roles.get(letter, ())
@@ -82,8 +88,11 @@ class Usage:
         return frozenset(rows or [x for x in spare if x in self.summed][:1] or [x for x in spare[:2] if x in used][:1])
 
     def _note_chain(self, chain: Chain) -> None:
+        alone = set(self.alone)
         for side in chain.sides:
             self._note(side)
+        if chain.inline and not chain.signs and len(chain.sides[0]) == 1:
+            self.alone = alone  # Prose mentions a function without its brackets.
         for sign, left, right in zip(chain.signs, chain.sides, chain.sides[1:], strict=False):
             values = right[0].inside if sign.text == "in" and len(right) == 1 and right[0].parts else right
             if sign.text in ("=", "in") and forms.has_dots(values) and forms.is_number(values[:1]):

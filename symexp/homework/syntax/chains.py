@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from symexp.homework.document.segments import Math
 from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.forms import JOINING, Head, has_dots, head_of, is_number
 from symexp.homework.syntax.items import Item, find, spelled, split
-from symexp.homework.document.segments import Math
 from symexp.homework.syntax.parser import parse
 
 ARITHMETIC = re.compile(r"\s*(?:plus|minus|times|divided by)\b")  # Such words are part of the formula.

@@ -20,7 +20,9 @@ def bare(item: Item) -> Item:
 
 
 def is_number(side: Items) -> bool:
-    return bool(side) and all(x.kind in ("number", "frac") or x.is_symbol("-", "+", "/", "oo", "pm") for x in walk(side))
+    return bool(side) and all(
+        x.kind in ("number", "frac") or x.is_symbol("-", "+", "/", "oo", "pm") for x in walk(side)
+    )
 
 
 def only(items: Items) -> Item | None:
@@ -51,7 +53,10 @@ def unwrapped(items: Items) -> Items:
 
 def terms(items: Items) -> list[Items]:
     """Each with the sign before it."""
-    starts = [0, *(k for k, x in enumerate(items) if k and x.is_symbol(*SIGNS) and not items[k - 1].is_symbol(*JOINING))]
+    starts = [
+        0,
+        *(k for k, x in enumerate(items) if k and x.is_symbol(*SIGNS) and not items[k - 1].is_symbol(*JOINING)),
+    ]
     return [items[start:end] for start, end in zip(starts, [*starts[1:], len(items)], strict=True)]
 
 
@@ -181,7 +186,9 @@ def differential_at(items: Items, place: int) -> bool:
     """Whether dx or ∂x starts there."""
     item = items[place]
     is_mark = item.is_symbol("partial") or (item.kind == "letter" and item.text in ("d", "delta") and not item.lower)
-    return is_mark and place + 1 < len(items) and (items[place + 1].is_name or items[place + 1].kind in ("fence", "group"))
+    return (
+        is_mark and place + 1 < len(items) and (items[place + 1].is_name or items[place + 1].kind in ("fence", "group"))
+    )
 
 
 class Differentiation(NamedTuple):
@@ -198,7 +205,7 @@ def differentiation(item: Item) -> Differentiation | None:
     top, bottom = item.parts
     mark = top[0].text
     is_mark = top[0].is_symbol("partial") or (top[0].kind == "letter" and mark in ("d", "delta") and not top[0].lower)
-    if not is_mark or not differential_at(bottom, 0) or "delta" in (mark, bottom[0].text) and mark != bottom[0].text:
+    if not is_mark or not differential_at(bottom, 0) or ("delta" in (mark, bottom[0].text) and mark != bottom[0].text):
         return None
     starts = [k for k in range(len(bottom)) if differential_at(bottom, k) and bottom[k].text == bottom[0].text]
     targets: list[Items] = [bottom[a + 1 : b] for a, b in zip(starts, [*starts[1:], len(bottom)], strict=True)]

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from symexp import limits
+from symexp.homework.document.tokens import REFUSED, Stream, Token, spelling
 from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.items import Item
 from symexp.homework.syntax.nesting import nest
-from symexp.homework.document.tokens import REFUSED, Stream, Token, spelling
 
 PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): "<=", (">", "="): ">=", ("=", "="): "="}
 
@@ -187,7 +187,11 @@ class _Parser:
         for pattern, (look, accent) in v.GUESSES.items():
             if found := re.fullmatch(pattern, text):
                 letter = next(filter(None, found.groups()))
-                return [Item("letter", letter.upper() if look == "board" else letter, token, token, font=look, accent=accent)]
+                return [
+                    Item(
+                        "letter", letter.upper() if look == "board" else letter, token, token, font=look, accent=accent
+                    )
+                ]
         return [Item("bad", _complaint(token), token, token)]
 
     def physics_derivative(self, command: Token, stream: Stream, depth: int) -> list[Item]:

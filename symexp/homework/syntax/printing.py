@@ -9,7 +9,7 @@ SYMBOLS = {
     **{name: rf"\{name}" for name in ("sim", "odot", "setminus", "pm", "approx")}, **{x: x for x in "+-*/,;:!'"},
     "|": r"\mid", "||": r"\|", "oo": r"\infty",
 }  # fmt: skip
-FENCES = {"(": "({})", "[": "[{}]", "{": r"\{{{}\}}", "<": r"\langle {} \rangle", "|": "|{}|", "||": r"\|{}\|", "(]": "({}]"}
+FENCES = {"(": "({})", "[": "[{}]", "{": r"\{{{}\}}", "<": "< {} >", "|": "|{}|", "||": r"\|{}\|", "(]": "({}]"}
 FONTS = {"script": "mathcal", "board": "mathbb"}
 TEMPLATES = {"frac": r"\frac{{{}}}{{{}}}", "binom": r"\binom{{{}}}{{{}}}", "sqrt": r"\sqrt{{{}}}", "group": "({})"}
 

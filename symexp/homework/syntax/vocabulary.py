@@ -173,4 +173,11 @@ GUESSES = {
 def is_known_word(word: str) -> bool:
     lower = word.lower()
     is_law = lower in LAWS and word[0].isupper()
-    return lower in FUNCTIONS or lower in OPERATORS or word in GREEK or word in SPELLED_SYMBOLS or is_law or word in ACRONYMS
+    return (
+        lower in FUNCTIONS
+        or lower in OPERATORS
+        or word in GREEK
+        or word in SPELLED_SYMBOLS
+        or is_law
+        or word in ACRONYMS
+    )
