@@ -3,23 +3,27 @@
 import os
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from symexp import limits
 from symexp.errors import SymexpError
 
+WESTERN = ("utf-8", "windows-1252", "latin-1")
+# In GBK and Shift-JIS, half of a character can be a backslash. GB 18030 keeps the characters of both whole.
+FOR_HOMEWORK = ("utf-8", "gb18030", "windows-1252", "latin-1")
 
-def decode(content: bytes) -> str:
-    """Text with Unix line ends, from UTF-8, UTF-16 with its mark, or Windows' Western encoding."""
+
+def decode(content: bytes, encodings: Sequence[str] = WESTERN) -> str:
+    """Text with Unix line ends, from UTF-16 with its mark, or else the first of the encodings that fits."""
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup if content else ""
+    text = UnicodeDammit(content, user_encodings=list(encodings)).unicode_markup if content else ""
     return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: str | os.PathLike[str], limit: int = limits.FILE_BYTES) -> str:
+def read_text(path: str | os.PathLike[str], limit: int = limits.FILE_BYTES, encodings: Sequence[str] = WESTERN) -> str:
     try:
         with open(path, "rb") as file:
             content = file.read(min(limit, max(os.fstat(file.fileno()).st_size, limits.FILE_BYTES)) + 1)
@@ -27,7 +31,7 @@ def read_text(path: str | os.PathLike[str], limit: int = limits.FILE_BYTES) -> s
         raise SymexpError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
     if len(content) > limit:
         raise SymexpError(f"{path} is larger than the limit of {limit // 1_000_000} MB.")
-    return decode(content)
+    return decode(content, encodings)
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:

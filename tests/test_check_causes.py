@@ -21,7 +21,7 @@ hidden :: unbound :: L(\theta) = \frac{1}{N} \sum_{n=1}^N \log p(x^{(i)})
 REPAIRABLE = r"""
 plain :: index :: \partial_j \partial_k A = E[T_j T_k] - E[T_j] E[T_j]
 plain :: dropped-log :: A(\theta) = \sum_x h(x) e^{\theta^T T(x)}
-plain :: dropped-log :: L(\theta) = \prod_i p(x_i)
+plain :: dropped-log :: \log p(x) = \theta^T T(x) + \log h(x) - Z
 plain :: misplaced-log :: \log p(x) = \log h(x) + \theta^T T(x) - \log A(\theta)
 plain :: dropped-base :: Z = \sum_x e^{\theta^T T(x)}
 plain :: count :: \nabla L = \sum_i T(x_i) - \nabla A(\theta)
@@ -102,7 +102,7 @@ def test_words_about_the_next_line_do_not_excuse_a_wrong_gradient(words):
 
 
 def test_a_plan_to_find_the_optimum_does_not_make_a_wrong_gradient_right():
-    assert marks(r"We will set the gradient to zero. $$\nabla L = \nabla A - \hat E[T(x)] = 0$$") == "ur"
+    assert marks(r"We will set the gradient to zero. $$\nabla L = \nabla A - \hat E[T(x)] = 0$$") == "wr"
 
 
 def test_a_counterexample_can_be_recomputed_by_hand():

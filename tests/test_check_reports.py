@@ -33,7 +33,7 @@ def test_the_terminal_marks_the_faulty_part(cli, work):
     assert (status, lines[0]) == (1, "hw.tex:1: right")
     assert lines[1].startswith("hw.tex:2: wrong: A logarithm is missing.")
     assert "".join(letter for letter, mark in zip(lines[2], lines[3], strict=False) if mark == "^") == "h(x,u)"
-    assert lines[-1] == "5 steps: 2 right, 2 wrong, 1 unchecked. Model: hidden."
+    assert lines[-1] == "5 steps: 1 right, 2 wrong, 1 unchecked, 1 definition. Model: hidden."
 
 
 def test_json(cli, work):

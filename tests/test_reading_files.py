@@ -79,9 +79,10 @@ def test_standard_input_and_course_macros(cli, tmp_path, monkeypatch):
 
 
 def test_the_model_comes_from_the_variables_or_a_comment():
-    assert symexp.check(r"$$\sum_u p(u|x) = 1$$").model == "hidden"
+    assert symexp.check(r"$$\sum_u p(u|x) = 1$$").model == "from the page"
+    assert symexp.check(r"$$\log p(x) = A(x,\theta) - A(\theta) + 0 \sum_u p(u|x)$$").model == "hidden"
     report = symexp.check("$$A = e^\\theta$$\n\n% symexp: model = poisson\n$$A = e^\\theta$$")
-    assert (report.model, report.steps[1].verdict) == ("plain, poisson", "right")
+    assert (report.model, report.steps[1].verdict) == ("from the page, poisson", "right")
 
 
 def test_input_inside_the_folder(tmp_path):
@@ -124,7 +125,7 @@ def test_a_cell_is_checked_under_the_model_that_it_names(tmp_path):
         ("code", "%%symexp_check poisson\n$$A(\\theta) = e^\\theta$$"),
         ("markdown", "$$A(\\theta) = e^\\theta$$"),
     )
-    report = symexp.check(saved_notebook(tmp_path, general, poisson, general, ("hologram", "$$1 = 2$$")))
+    report = symexp.check(saved_notebook(tmp_path, general, poisson, general, ("hologram", "$$1 = 2$$")), "plain")
     assert [(step.cell, step.verdict) for step in report.steps] == [(1, "wrong"), (2, "right"), (3, "wrong")]
 
 

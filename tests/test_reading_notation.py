@@ -19,7 +19,7 @@ waiting :: rrr :: $I(\lambda) = 1/\lambda^2$, $I_n(\lambda) = n I(\lambda)$, $I_
 counts :: r :: L(\lambda) = \prod f(x_i|\lambda)
 waiting :: rw :: $\log L = n\log\lambda - \lambda\sum x_i$, $\frac{d}{d\lambda} \log f = 1/\lambda + x$
 coin :: rr :: $\ell(p) = \sum x_i\log p + (n-\sum x_i)\log(1-p)$, $\ell_p = \sum x_i/p - (n-\sum x_i)/(1-p)$
-poisson :: u :: p(x;\lambda) = e^{-\lambda}\lambda^x/x!
+poisson :: r :: p(x;\lambda) = e^{-\lambda}\lambda^x/x!
 poisson :: rr :: With $\lambda = e^\theta$, $p(x;\lambda) = e^{-\lambda}\lambda^x/x!$
 poisson-mixture :: rrr :: Put $\lambda_k = e^{b_k}$, $w_k = P(z=k)$. Then $E(X) = \sum w_k\lambda_k$.
 logistic-regression :: rrr :: With $s(x) = g(w^T x + b)$, $g(z) = 1/(1+e^{-z})$. Then $p(y=1|x) = s(x)$.
@@ -40,9 +40,9 @@ plain :: w :: For all $\theta$, $$\nabla A(\theta) = \frac1n\sum_i T(x_i)$$
 plain :: w :: Cov(T_j, T_k) = E[T_j T_k] \quad\text{for all } j,k
 counts :: r :: \hat\lambda_n = \bar X_n
 counts :: r :: The Fisher information is $I(\lambda) = n/\lambda$.
-counts :: u :: The Fisher information is $I(\lambda) = \lambda$.
+counts :: w :: The Fisher information is $I(\lambda) = \lambda$.
 counts :: r :: The log-likelihood is $\ell(\lambda) = \log\lambda \sum_i x_i - n\lambda$.
-counts :: u :: The log-likelihood is $\ell(\lambda) = \log\lambda \sum_i x_i - \lambda$.
+counts :: w :: The log-likelihood is $\ell(\lambda) = \log\lambda \sum_i x_i - \lambda$.
 counts :: r :: The prior density is $g(\lambda) = e^{-\lambda}$.
 rbm :: r :: p(u_j = 1|v) = \sigma(c_j + \sum_i w_{ij} v_i)
 waiting :: rrrrr :: $\eta = \lambda$, $T(x) = -x$, $h(x) = 1$, $A(\eta) = -\log\lambda$, so $A'(\eta) = -1/\eta$.
@@ -159,9 +159,9 @@ e^{-2} = 0.1353 :: rounding
 \hat\theta = (\nabla A)^{-1}(\hat E[T(x)]) :: inverse function
 L(\theta^{(t+1)}) \ge L(\theta^{(t)}) :: update
 A(\theta) = \log Z \text{ times } 2 :: times
-A(\theta) = \log Z . 2 :: list
+A(\theta) = \log Z . 2 :: not understood
 E[\hat\theta] = \theta :: estimate
-E[\bar x^2] = 1 :: whole data sets
+E[e^{\bar x}] = 1 :: whole data sets
 \frac{\partial^2 A}{\partial \theta} = 0 :: order
 """
 

@@ -9,7 +9,7 @@ from symexp import limits
 from symexp.api import check, load_assignment
 from symexp.commands import common
 from symexp.errors import SymexpError
-from symexp.files import decode, refuse_to_overwrite
+from symexp.files import FOR_HOMEWORK, decode, refuse_to_overwrite
 from symexp.homework.document.source import files_of, read_sources, sources
 from symexp.homework.report import Report
 from symexp.render.formats import ending_of
@@ -19,7 +19,11 @@ from symexp.render.terminal import printable
 def run(options: Namespace) -> int:
     if options.output:
         ending_of(Path(options.output))
-    work = decode(sys.stdin.buffer.read(limits.FILE_BYTES + 1)) if options.file == "-" else Path(options.file)
+    work = (
+        decode(sys.stdin.buffer.read(limits.FILE_BYTES + 1), FOR_HOMEWORK)
+        if options.file == "-"
+        else Path(options.file)
+    )
     if options.assignment:
         return _with_marks(options, work)
     model = next(iter(common.models(options, options.model).values()), None)

@@ -14,7 +14,7 @@ from symexp.homework.judge.judge import Benches, Judge
 from symexp.homework.marking import Marker
 from symexp.homework.problems import Problem, problems
 from symexp.homework.report import Report, Setting
-from symexp.homework.scope.scope import Scope
+from symexp.homework.scope.scope import Law, NamedLaw, Scope
 from symexp.homework.scope.usage import PROBABILITIES
 from symexp.homework.step import Step
 from symexp.homework.syntax.printing import written
@@ -81,9 +81,7 @@ def _marked(
             subject.usual if subject.usual and _is_in_usual_letters(problem, subject.usual) else subject.benches
         )
         judge = judges.get(benches) or judges.setdefault(benches, Judge(benches, seed))
-        follower = Follower(
-            opened(problem.chains, problem.usage, benches and judge.family, given is not None, before), judge
-        )
+        follower = Follower(opened(problem.chains, problem.usage, judge.model, given is not None, before), judge)
         taken = list(follower.follow(problem.chains))
         numbers, before = {chain: number for number, chain in enumerate(problem.chains)}, follower.scope
         steps = [
@@ -154,9 +152,10 @@ def _setting(problem: Problem, model: str, scope: Scope, steps: Sequence[Step]) 
     )
 
 
-def _in_words(law: object) -> str:
-    named = law.formula  # type: ignore[attr-defined]
-    return rf"{written(law.source)} \sim \mathrm{{{named.name}}}({', '.join(map(written, named.arguments))})"  # type: ignore[attr-defined]
+def _in_words(law: Law) -> str:
+    named = law.formula
+    assert isinstance(named, NamedLaw)
+    return rf"{written(law.source)} \sim \mathrm{{{named.name}}}({', '.join(map(written, named.arguments))})"
 
 
 def _sections(

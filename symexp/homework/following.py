@@ -1,4 +1,4 @@
-"""Following one problem line by line: each relation is a condition, a declaration or a claim, and may change the scope."""
+"""Following one problem line by line. Each relation is a condition, a declaration or a claim."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,8 +16,9 @@ from symexp.homework.resolve.definitions import EARLIER
 from symexp.homework.resolve.reader import CONSTANT
 from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
-from symexp.homework.scope.scope import Objective, Scope
+from symexp.homework.scope.scope import Law, Objective, Scope
 from symexp.homework.scope.symbols import symbol_of
+from symexp.homework.scope.usage import APPROXIMATIONS
 from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.chains import Chain, last_sentence
 from symexp.homework.syntax.forms import Head
@@ -118,9 +119,9 @@ class Follower:
             return Taken(link, _as_written(link), is_definition=not holds, piece=piece * (holds is False))
         if any(map(maximisers.has_maximiser, link.sides)):
             return self._take_maximiser(link)
-        if (law := link.sign in ("=", "propto") and laws.proposed(*link.sides, link.chain, link.sign, link.scope)) and (
-            taken := self._take_law(link, law)
-        ):
+        left, right = link.sides
+        law = laws.proposed(left, right, link.chain, link.sign, link.scope) if link.sign in ("=", "propto") else None
+        if law and (taken := self._take_law(link, law)):
             return taken
         proposal = symbols.proposal_in(link)
         taken = self._take_proposal(link, *proposal) if proposal else Taken(link, self._claim(link))
@@ -136,17 +137,12 @@ class Follower:
                 return renamed
         return attempt
 
-    def _take_law(self, link: Link, law: laws.Law) -> Taken | None:
+    def _take_law(self, link: Link, law: Law) -> Taken | None:
         """A formula for a probability is a claim if the laws so far settle it, and otherwise declares one."""
         scope = link.scope
-        is_function = law.letter not in laws.PROBABILITIES | laws.APPROXIMATIONS | scope.density_letters
+        is_function = law.letter not in APPROXIMATIONS | scope.density_letters
         attempt = self._claim(link) if not is_function or scope.laws or law.signature else _unread(link, "").attempt
-        undeclared = attempt.reading.reader.undeclared if attempt.reading else {}
-        is_open = not attempt.reading or any(
-            x.endswith("()") and x in attempts.names_in(attempt.reading.nodes[0]) for x in undeclared
-        )
-        is_open = is_open or any(x in attempt.reading.nodes[1].free for x in attempts.one_sided(attempt.reading))  # type: ignore[union-attr]
-        is_open = is_open or EARLIER in attempt.reading.reader.guesses  # type: ignore[union-attr]
+        is_open = not attempt.reading or _leaves_open(attempt.reading)
         is_supposed = law.is_approximation and Cue.SUPPOSING.search(link.words)
         if attempt.holds or not is_open or is_supposed or not laws.is_explicit(law, scope):
             return Taken(link, attempt) if attempt.holds or not is_function else None
@@ -180,8 +176,8 @@ class Follower:
         other = "score" if Cue.SCORE.search(link.chain.sentence) else "likelihood"
         flags = [objectives.ANY_FORM, *[f"{head.item.text} is the {other}"] * (not has_letter)]
         link = replace(link, flags=(*flags, *[objectives.NO_PRODUCT] * symbols.is_a_logarithm(head, link)))
-        attempt = self._claim(link)
-        if attempt.holds or (head.item.text in link.scope.model_letters and not link.scope.family.usual):  # type: ignore[union-attr]
+        attempt, family = self._claim(link), link.scope.family
+        if attempt.holds or (head.item.text in link.scope.model_letters and not (family and family.usual)):
             return attempt
         for reading in islice(
             (x for x in attempts.read(link) if isinstance(x, Reading) and not x.reader.is_unusual), 6
@@ -289,13 +285,12 @@ class Follower:
             and link.sign == "="
             and not taken.is_definition
             and (not attempt.holds or attempt.finding.at_optimum)
+        ) and (
+            (not link.position or link.has_zero)
+            and not any(map(derivatives.starts_with_one, link.sides))
+            and not reading.reader.stages
         ):
-            if (
-                (not link.position or link.has_zero)
-                and not any(map(derivatives.starts_with_one, link.sides))
-                and not reading.reader.stages
-            ):
-                scope = replace(scope, premise=(link.sides[0], link.sides[1]))
+            scope = replace(scope, premise=(link.sides[0], link.sides[1]))
         self.scope = scope
 
 
@@ -309,6 +304,17 @@ def _as_written(link: Link) -> Attempt:
     if reading := next((x for x in found if isinstance(x, Reading)), None):
         return Attempt(reading, Statement.of(n.Relation(*reading.nodes[:2]), reading.reader), Finding(True))
     return Attempt(None, None, Finding(None), Unread(str(found[0]).rstrip(".")))
+
+
+def _leaves_open(reading: Reading) -> bool:
+    """Whether the laws so far do not settle a probability, or its formula has symbols that they lack."""
+    left, right = reading.nodes[:2]
+    is_arbitrary = any(
+        "~" in x and x.endswith("()") and x in attempts.names_in(left) for x in reading.reader.undeclared
+    )
+    return (
+        is_arbitrary or EARLIER in reading.reader.guesses or any(x in right.free for x in attempts.one_sided(reading))
+    )
 
 
 def _has_no_constant(reading: Reading, varying: frozenset[str]) -> bool:

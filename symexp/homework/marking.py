@@ -10,7 +10,7 @@ from symexp.homework.diagnose.counterexample import counterexample
 from symexp.homework.diagnose.diagnosis import Slip, diagnose
 from symexp.homework.following import LOST, MISHAPS, Taken
 from symexp.homework.judge import policies
-from symexp.homework.judge.judge import Judge
+from symexp.homework.judge.judge import Finding, Judge
 from symexp.homework.judge.statements import Statement
 from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
@@ -66,7 +66,7 @@ class Marker:
                 return step("wrong", mistake=fault.mistake, explanation=[str(fault)])
             return step("unchecked", mistake="unread", explanation=[f"Not checked: {str(fault).rstrip('.')}."])
         sign = ":=" if taken.is_definition and link.sign == "=" else link.sign
-        plain = n.Relation(*reading.nodes[:2], link.sign)  # type: ignore[call-arg]
+        plain = n.Relation(reading.nodes[0], reading.nodes[1], link.sign)
         shown = f" {SIGNS[sign]} ".join(_printed(side, reading, number) for number, side in enumerate(plain.args))
         step = partial(step, reading=shown, statement=statement and replace(statement, relation=plain))
         if taken.piece:
@@ -105,8 +105,8 @@ class Marker:
             counterexample=counterexample(self.judge, statement, finding),
         )
 
-    def _despite_range(self, taken: Taken, statement: Statement) -> Any:
-        """The failure of an estimate where the data press it against the end of its range, unless words allow for that."""
+    def _despite_range(self, taken: Taken, statement: Statement) -> Finding | None:
+        """The failure of an estimate that the data press against the end of its range, unless words allow for that."""
         link = taken.link
         if not (taken.attempt.holds and taken.attempt.finding.at_optimum) or not (
             pressed := self.judge.on_edge(statement)
@@ -120,7 +120,7 @@ class Marker:
 
 def _printed(node: Node, reading: Reading, side: int | None = None) -> str:
     """In the author's own symbols. Each side has its own, since Z on one may be exp A on the other."""
-    return latex(node, reading.reader.family and reading.reader.family.notation, spellings=reading.spellings(side))
+    return latex(node, reading.notation, spellings=reading.spellings(side))
 
 
 def _placed(taken: Taken, verdict: str, **more: Any) -> Step:

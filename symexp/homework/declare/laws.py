@@ -1,5 +1,6 @@
 """Densities that a page declares, by name or written out."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -46,7 +47,9 @@ def _law(arguments: forms.Arguments, formula: Items | NamedLaw, source: Items, s
     samples = [x for x, _ in given if forms.has_dots(x) or x[0].text == "D" or find(x[0].lower, ":") is not None]
     if not of or not all(of) or samples:
         return None
-    signature = tuple(x for x, pattern in given if pattern not in known or scope.is_global(pattern.variable))  # type: ignore[union-attr]
+    signature = tuple(
+        x for x, pattern in given if not pattern or pattern not in known or scope.is_global(pattern.variable)
+    )
     law = Law(tuple(filter(None, of)), tuple(known), signature, formula, source)
     is_the_models = scope.family is not None and bool(law.variables & scope.family.by_name.keys())
     return law if not is_the_models or source[0].text in APPROXIMATIONS else None
@@ -91,7 +94,7 @@ def _differ_in_case(first: Law, second: Law) -> bool:
 
 
 def with_law(law: Law, scope: Scope) -> Scope:
-    """It takes the place of one for the same variables, given the same. Definitions that rested on that go out of date."""
+    """It replaces one for the same variables, given the same. Definitions that rested on that go out of date."""
 
     def is_replaced(old: Law) -> bool:
         is_alike = old.variables == law.variables and old.is_approximation == law.is_approximation
@@ -218,7 +221,7 @@ def is_explicit(law: Law, scope: Scope) -> bool:
 
 
 def _with_successors(items: Items) -> Iterator[tuple[Item, Item]]:
-    yield from zip(items, items[1:], strict=False)
+    yield from itertools.pairwise(items)
     for item in items:
         for part in (*item.parts, item.upper):
             yield from _with_successors(part)
@@ -255,8 +258,8 @@ def _completions(law: Law, scope: Scope, name: str) -> Iterator[Scope]:
     free_of_it = {
         x: head
         for x, head in calls.items()
-        if x in unknown and not law.variables & scope.letters_through(head.fence.inside)
-    }  # type: ignore[union-attr]
+        if x in unknown and head.fence and not law.variables & scope.letters_through(head.fence.inside)
+    }
     free_of_it |= {
         x.text: forms.Head(x) for x in walk(law.parts) if x.text in "ZCc" and x.text in unknown - calls.keys()
     }

@@ -1,4 +1,4 @@
-"""The scope that a problem starts with: its letters, the ranges and named laws that it states anywhere, and a view ahead."""
+"""The scope that a problem starts with: its letters, the ranges and laws that it names anywhere, and a view ahead."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -47,10 +47,11 @@ def _merged(stated: list[tuple[str, Node]]) -> dict[str, Node]:
 def _with_earlier(scope: Scope, before: Scope) -> Scope:
     """What earlier problems declared can confirm a step, and is never the first reading."""
     definitions = {key: x if x.is_earlier else replace(x, is_earlier=True) for key, x in before.definitions.items()}
+    has_model = any(not scope.is_global(x) for law in scope.laws for x in law.variables)
     earlier = tuple(
         replace(law, is_earlier=True)
         for law in before.laws[-6:]
-        if not any(law.variables & x.variables for x in scope.laws)
+        if not has_model and not any(law.variables & x.variables for x in scope.laws)
     )
     domains = {name: x for name, x in before.domains.items() if any(name in law.variables for law in earlier)}
     aliases = {x: y for x, y in before.aliases.items() if x not in scope.usage.letters}
@@ -130,9 +131,8 @@ def _named_in_words(scope: Scope) -> Iterator[tuple[Key, Definition]]:
             and not any(x.kind == "relation" for x in body)
             and not named_in(body)
             and symbols.is_definable(head, body, scope)
-        ):
-            if head.item.text not in scope.model_names | scope.model_letters:
-                yield symbol_of(head.item, scope).key, Definition(head, (body,))
+        ) and head.item.text not in scope.model_names | scope.model_letters:
+            yield symbol_of(head.item, scope).key, Definition(head, (body,))
 
 
 def _laws_in_words(scope: Scope) -> Iterator[tuple[Items, NamedLaw, Items]]:
@@ -149,12 +149,12 @@ def _laws_in_words(scope: Scope) -> Iterator[tuple[Items, NamedLaw, Items]]:
                 (x for x in subjects if x and x[0].kind == "letter" and x[0].text not in used | {scope.usage.count}),
                 None,
             )
-            if subject and (len(subject) == 1 or subject[1].is_symbol(",", "in", "dots")) and not subject[0].accent:
-                if not any(x.is_symbol("sim") for x in subject):
-                    yield [forms.bare(subject[0]) if len(subject) > 2 else subject[0]], law, subject[:1]
+            is_list = subject and (len(subject) == 1 or subject[1].is_symbol(",", "in", "dots"))
+            if subject and is_list and not subject[0].accent and not any(x.is_symbol("sim") for x in subject):
+                yield [forms.bare(subject[0]) if len(subject) > 2 else subject[0]], law, subject[:1]
 
 
-def _laws_in(sentence: str, inline: list[tuple[int, Items]], scope: Scope) -> Iterator[tuple[int, NamedLaw]]:
+def _laws_in(sentence: str, inline: Sequence[tuple[int, Items]], scope: Scope) -> Iterator[tuple[int, NamedLaw]]:
     for start, items in inline:
         named = named_in([x for x in items if not x.is_symbol(".", ",")])
         if named and not named[1] and "posterior" not in sentence:

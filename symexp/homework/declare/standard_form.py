@@ -1,6 +1,6 @@
 """A student's own h, T, natural parameter and A for a density. They are right if together they reproduce it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -11,7 +11,7 @@ from symexp.homework.resolve import arithmetic, objectives
 from symexp.homework.resolve.reader import Reader
 from symexp.homework.resolve.readings import Reading, readings
 from symexp.homework.scope.cues import Cue
-from symexp.homework.scope.scope import Definition, Scope
+from symexp.homework.scope.scope import Definition, Law, Scope
 from symexp.homework.scope.symbols import symbol_of
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain
@@ -97,7 +97,7 @@ def form_from(chains: Sequence[Chain], scope: Scope) -> Form | None:
     return Form(found, scope)
 
 
-def _is_abstract(law: object, scope: Scope) -> bool:
+def _is_abstract(law: Law, scope: Scope) -> bool:
     return any(definition.normalises is law for definition in scope.definitions.values())
 
 
@@ -171,7 +171,11 @@ class _Check:
                 return
         else:
             yield from ((NATURAL, True), (STATISTIC, True))
-        check: Callable[[bool | None], bool | None] = lambda holds: holds if fits or holds else None  # noqa: E731
+
+        def check(holds: bool | None) -> bool | None:
+            """A piece is not blamed for failing to go with one that is wrong already."""
+            return holds if fits or holds else None
+
         rest, base = self.rest(natural, statistic), given.get(BASE)
         has_base = (
             base is not None

@@ -192,10 +192,8 @@ def may_replace(kind: Standing, head: Head, link: Link, attempt: Attempt) -> boo
             )
             return is_other or not (is_the_models or is_called or head.item.text in ("ell", "l", "LL", "L"))
         case Standing.ESTIMATE:
-            is_other = is_introduced(link) or Cue.OTHER_ESTIMATOR.search(link.chain.before)
-            return bool(is_other) and not (
-                scope.is_given and attempt.finding.at_optimum and attempt.finding.holds is False
-            )
+            is_other = is_introduced(link) or bool(Cue.OTHER_ESTIMATOR.search(link.chain.before))
+            return is_other and not (scope.is_given and attempt.finding.at_optimum and attempt.finding.holds is False)
         case Standing.PARAMETER:
             return right is not None and _is_link(head, link, right, brings_new)
         case Standing.THE_MODELS:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
 
 from symexp.homework.diagnose.place import Place, is_call
 from symexp.language import build
@@ -26,6 +26,8 @@ def log_restored(place: Place) -> Iterator[Node]:
 def log_removed(place: Place) -> Iterator[Node]:
     if is_call(place.node, "log"):
         yield place.node.args[0]
+    elif isinstance(place.node, n.LogPartition):
+        yield exp(place.node)
 
 
 def log_outside_sum(place: Place) -> Iterator[Node]:
@@ -55,12 +57,19 @@ def power_changed(place: Place) -> Iterator[Node]:
             yield from (base if other == 1 else n.Pow(base, build.number(other)) for other in (power - 1, power + 1))
         case _ if isinstance(place.path[-1][0], n.Div | n.Mul) and node.free:
             yield n.Pow(node, TWO)
+            yield from [n.Pow(node, place.count)] * (
+                place.count.text in place.relation.free or place.relation.has(n.Rows)
+            )
+        case n.Name() | n.Index() if place.is_term:
+            yield n.Pow(node, TWO)
 
 
 def factor_changed(place: Place) -> Iterator[Node]:
     node = place.node
     if isinstance(node, n.Div):
         yield n.Div(node.denominator, node.numerator)
+    if isinstance(place.path[-1][0], n.Mul) and not isinstance(node, n.Number | n.Div):
+        yield n.Div(ONE, node)
     if isinstance(node, n.Number):
         yield from (build.number(node.value * factor) for factor in (2, Fraction(1, 2)))
     elif place.is_term and not isinstance(node, n.Neg) and not isinstance(place.path[-1][0], n.Div):
@@ -159,6 +168,24 @@ def brackets_restored(place: Place) -> Iterator[Node]:
         if middle and node.terms[cut + 1 :]:
             yield add(*node.terms[:cut], sign(multiply(first, add(multiply(*middle), *node.terms[cut + 1 :]))))
             yield add(*node.terms[:cut], sign(multiply(first, *middle[:-1], add(middle[-1], *node.terms[cut + 1 :]))))
+
+
+def signs_changed(place: Place) -> Iterator[Node]:
+    """Of two terms at once, as when a difference is taken the wrong way round."""
+    if isinstance(node := place.node, n.Add) and len(node.terms) < 6:
+        for pair in combinations(range(len(node.terms)), 2):
+            yield add(*(negate(term) if position in pair else term for position, term in enumerate(node.terms)))
+
+
+def complement_taken(place: Place) -> Iterator[Node]:
+    if place.is_term or isinstance(place.node, n.Name | n.Index):
+        yield subtract(ONE, place.node)
+
+
+def term_restored(place: Place) -> Iterator[Node]:
+    if place.is_term and not isinstance(place.path[-1][0], n.Add | n.Neg):
+        for symbol in _symbols(place):
+            yield from (add(place.node, symbol), subtract(place.node, symbol))
 
 
 def order_changed(place: Place) -> Iterator[Node]:

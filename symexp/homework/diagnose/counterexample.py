@@ -52,7 +52,7 @@ def counterexample(judge: Judge, statement: Statement, finding: Finding) -> Coun
     if not judge.benches and has_data(statement.relation) and not finding.at_optimum:
         small = judge.test(statement, count=2)
         finding = small if small.holds is False and small.outcome and small.outcome.error > 1e-3 else finding
-    if needs_tables and judge.benches and not statement.search:
+    if needs_tables and judge.benches and finding.comparer and not statement.search:
         for dimension in (min(1, finding.comparer.instance.sizes.abstract_dimension), 2):
             small = judge.test(
                 statement, finding.at_optimum, judge.benches.variant(tiny=True, abstract_dimension=dimension)

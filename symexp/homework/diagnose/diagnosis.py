@@ -91,9 +91,7 @@ class _Search:
         self.bench = judge.benches.variant(abstract_dimension=0) if judge.benches and is_scalar else None
 
     def shown(self, node: Node) -> d.Math:
-        return d.Math(
-            latex(node, self.judge.benches and self.judge.family.notation, spellings=self.reading.spellings())
-        )
+        return d.Math(latex(node, self.reading.notation, spellings=self.reading.spellings()))
 
     def is_identity(self, relation: n.Relation, free: Mapping[str, Node]) -> bool:
         changed = replace(self.statement, relation=relation, free={**free, **self.statement.free}, search=None)
@@ -149,7 +147,7 @@ class _Search:
             if step.verdict != "right" and self.is_identity(
                 n.Relation(step.statement.relation.lhs, self.written.rhs), step.statement.free
             ):
-                words = f"This only undoes the slip in line {step.line}: it is right again, but does not follow from the line before."
+                words = f"This only undoes the slip in line {step.line}: it is right again, but does not follow."
                 return Diagnosis("undone", [words], is_mended=step.verdict == "wrong")
         return None
 
@@ -332,7 +330,7 @@ def _solved(unknown: Node, value: Node) -> n.Slot | None:
         case n.Name(name):
             return n.Slot(name, value)
         case n.Index(n.Name(name), indices) if all(isinstance(index, n.Name) for index in indices):
-            binders = tuple(n.Binder(index.text, n.Abstract(index.text)) for index in indices)  # type: ignore[attr-defined]
+            binders = tuple(n.Binder(index.text, n.Abstract(index.text)) for index in indices)
             return n.Slot(name, n.Tabulated(binders, value))
     return None
 

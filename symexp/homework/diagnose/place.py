@@ -66,7 +66,7 @@ def places(
         bound = place.bound + tuple(child for child in node.args if isinstance(child, n.Binder))
         for position, child in enumerate(() if isinstance(node, WHOLE) or node in symbols else node.args):
             is_fixed = child is getattr(node, "target", None) or (
-                child is getattr(node, "distribution", None) and not child.has(n.Probability)
+                not child.has(n.Probability) and child is getattr(node, "distribution", None)
             )
             if not isinstance(child, n.Binder | n.Slot) and not is_fixed:
                 holds_terms = isinstance(node, n.Add | n.Neg | n.Div | n.Call) or child is getattr(node, "body", None)

@@ -85,9 +85,12 @@ MISTAKES = [
     ),
     Mistake("off-by-one", "A number is off by one.", algebra.off_by_one),
     Mistake("order", "Two things are in the wrong order, or a transpose is astray.", algebra.order_changed),
+    Mistake("sign", "Two signs are wrong.", algebra.signs_changed),
+    Mistake("complement", "A probability and its complement are mixed up.", algebra.complement_taken),
     Mistake("brackets", "Brackets are missing.", algebra.brackets_restored),
     Mistake("symbol", "One symbol stands for another.", algebra.other_symbol),
     Mistake("factor", "A factor is missing, or does not belong.", algebra.symbol_restored),
+    Mistake("dropped-term", "A term has been dropped.", algebra.term_restored),
 ]
 
 

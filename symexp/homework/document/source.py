@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from symexp.errors import SymexpError
-from symexp.files import read_text
+from symexp.files import FOR_HOMEWORK, read_text
 
 MARKDOWN = (".md", ".rmd", ".qmd", ".markdown", ".ipynb")
 ENDINGS = (".tex", *MARKDOWN, ".txt")
@@ -77,7 +77,13 @@ class Source:
         except (OSError, ValueError, RuntimeError):
             raise SymexpError("its name cannot be used") from None
         self.files.append(path)
-        return Source(read_text(path), str(path.relative_to(self.folder.resolve())), None, self.folder, self.files)
+        return Source(
+            read_text(path, encodings=FOR_HOMEWORK),
+            str(path.relative_to(self.folder.resolve())),
+            None,
+            self.folder,
+            self.files,
+        )
 
 
 def sources(text: str, name: str = "", folder: Path | None = None) -> list[Source]:
@@ -109,7 +115,9 @@ def read_sources(path: Path, folder: Path | None) -> list[Source]:
     if path.suffix.lower() in (".pdf", ".docx", ".doc", ".odt", ".png", ".jpg", ".jpeg", ".zip"):
         raise SymexpError(f"{path.name} cannot be checked. symexp reads {', '.join(ENDINGS)} files.")
     files = [path]
-    return [replace(source, files=files) for source in sources(read_text(path), str(path), folder)]
+    return [
+        replace(source, files=files) for source in sources(read_text(path, encodings=FOR_HOMEWORK), str(path), folder)
+    ]
 
 
 def files_of(documents: Iterable[Source]) -> list[Path]:

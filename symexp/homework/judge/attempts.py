@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Objective, Scope
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain, last_sentence
-from symexp.homework.syntax.items import Items, Unread, letters_in, spelled, walk
+from symexp.homework.syntax.items import Item, Items, Unread, letters_in, spelled, walk
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import split_name
@@ -300,7 +301,7 @@ def in_named_case(statement: Statement, link: Link) -> Statement | None:
             ):
                 free = {**Statement.of(relation, found.reader).free, **free}
                 if sign.text == "=" and isinstance(left, n.Name) and left.text not in right.free:
-                    relation = relation.map(lambda side, slot=n.Slot(left.text, right): n.Let((slot,), side))  # type: ignore[misc]  # noqa: B008
+                    relation = relation.map(partial(n.Let, (n.Slot(left.text, right),)))
                 else:
                     condition = build.both(condition, n.Compare(arithmetic.COMPARISONS[sign.text], left, right))
     is_same = (relation, condition) == (statement.relation, statement.condition)
@@ -357,9 +358,7 @@ def _at_an_optimum(link: Link, judge: Judge, usable: Sequence[Attempt]) -> Itera
             for attempt in usable[:MOST_AT_AN_OPTIMUM] if not has_own else ():
                 assert attempt.statement is not None
                 bench = judge.test_anywhere(attempt.statement, quick=True)[1]
-                for statement in filter(
-                    None, [attempt.statement, link.conditions and in_named_case(attempt.statement, link)]
-                ):
+                for statement in filter(None, [attempt.statement, in_named_case(attempt.statement, link)]):
                     yield Attempt(attempt.reading, statement, judge.test(statement, True, bench))
             continue
         if is_refuted and objective is None:
@@ -372,9 +371,7 @@ def _at_an_optimum(link: Link, judge: Judge, usable: Sequence[Attempt]) -> Itera
             if not finding.fits and not judge.benches:
                 finding = judge.test(statement := replace(statement, as_numbers=True))
             is_refuted |= finding.holds is False and finding.fault is None
-            has_own |= finding.holds is not None and bool(
-                statement.search.formula.free & reading.reader.undeclared.keys()
-            )
+            has_own |= finding.holds is not None and bool(reading.nodes[2].free & reading.reader.undeclared.keys())
             yield Attempt(reading, statement, finding)
 
 
@@ -400,9 +397,9 @@ def _objectives(link: Link, reading: Reading) -> Iterator[tuple[Maximised | None
         yield lambda reader: (objectives.log_posterior(reader, is_sample), True), Objective((), frozenset())
     for objective in relevant[:-3:-1]:
         yield (
-            lambda reader, own=objective: (_undifferentiated(arithmetic.expression(reader, own.written)), True),
+            partial(_written, objective),
             objective,
-        )  # type: ignore[misc]
+        )
     if symbols.NEW in stages or (
         not scope.family and any(objectives.is_hidden(reading.reader, x) for x in scope.variables)
     ):
@@ -415,7 +412,11 @@ def _objectives(link: Link, reading: Reading) -> Iterator[tuple[Maximised | None
     if not scope.is_given:
         gaps = [(x.slope, ()) for x in relevant[-1:] if x.slope] + ([scope.premise] if scope.premise else [])
         for left, right in gaps[::-1]:
-            yield lambda reader, a=left, b=right: (_gap(reader, a, b), False), None  # type: ignore[misc]
+            yield partial(_gap, left, right), None
+
+
+def _written(objective: Objective, reader: Reader) -> tuple[Node, bool]:
+    return _undifferentiated(arithmetic.expression(reader, objective.written)), True
 
 
 def _undifferentiated(node: Node) -> Node:
@@ -435,12 +436,12 @@ def _undifferentiated(node: Node) -> Node:
     )
 
 
-def _gap(reader: Reader, left: Items, right: Items) -> Node:
-    gap = n.Add(tuple(sign(arithmetic.expression(reader, x)) for sign, x in ((lambda y: y, left), (n.Neg, right)) if x))
+def _gap(left: Items, right: Items, reader: Reader) -> tuple[Node, bool]:
+    gap = build.subtract(*(arithmetic.expression(reader, side) if side else build.ZERO for side in (left, right)))
     indices = sorted(
         x for x in gap.free if (x in reader.usage.indices and x not in reader.domains) or x in reader.usage.ranges
     )
-    return n.Tabulated(tuple(n.Binder(x, n.Abstract(x)) for x in indices), gap) if indices else gap
+    return n.Tabulated(tuple(n.Binder(x, n.Abstract(x)) for x in indices), gap) if indices else gap, False
 
 
 def is_estimate(link: Link) -> bool:
@@ -458,7 +459,7 @@ def _solved_for(link: Link, reading: Reading) -> set[str]:
     return targets or set(reading.reader.stages)
 
 
-def _targets(item: forms.Item) -> set[str]:
+def _targets(item: Item) -> set[str]:
     written = forms.differentiation(item)
     parts = written.targets if written else [item.lower] if item.is_symbol("nabla") else []
     return {letter for part in parts for letter in letters_in([forms.bare(x) for x in part])}

@@ -1,4 +1,4 @@
-"""The evaluator, extended by what only a student's page has: arbitrary arrays and functions, and notation for any shape."""
+"""The evaluator, with what only a student's page has: arbitrary arrays and functions, and notation for any shape."""
 
 import math
 from collections.abc import Callable, Sequence

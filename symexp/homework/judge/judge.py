@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from symexp.errors import Meaningless, Misshapen, OutOfReach
 from symexp.family.definitions import is_linear_model, is_over_rows
 from symexp.family.family import Family, Variable
 from symexp.homework.judge import points
+from symexp.homework.judge.evaluator import PageEvaluator
 from symexp.homework.judge.optimum import Solver
 from symexp.homework.judge.points import Points, Span
 from symexp.homework.judge.precision import refuse_extremes, settled_precisely
@@ -66,9 +68,9 @@ class Benches:
         self.main = Bench(self.declared, seed, 8)
         self._others: dict[tuple[object, ...], Bench] = {}
 
-    def variant(self, trials: int = 8, seed: int = 0, **changes: object) -> Bench:
+    def variant(self, trials: int = 8, seed: int = 0, **changes: Any) -> Bench:
         if (key := (trials, seed, repr(changes))) not in self._others:
-            self._others[key] = Bench(replace(self.main.sizes, **changes), self.seed + seed, trials)  # type: ignore[arg-type]
+            self._others[key] = Bench(replace(self.main.sizes, **changes), self.seed + seed, trials)
         return self._others[key]
 
     @cached_property
@@ -93,8 +95,16 @@ class Judge:
         self._points: dict[tuple[Bench | None, bool], Points] = {}
         self._solutions: dict[object, Scope | OutOfReach] = {}
 
+    @property
+    def model(self) -> Family | None:
+        return self.family if self.benches else None
+
+    @property
+    def main_bench(self) -> Bench | None:
+        return self.benches.main if self.benches else None
+
     def points(self, bench: Bench | None, at_optimum: bool) -> Points:
-        bench = bench or (self.benches and self.benches.main)
+        bench = bench or self.main_bench
         if (bench, at_optimum) not in self._points:
             instance = bench.comparer(at_optimum).instance if bench else Instance(_no_model(), self.seed)
             self._points[bench, at_optimum] = Points(instance, bench is not None)
@@ -197,7 +207,8 @@ class Judge:
         comparer, scope = finding.comparer, finding.scope
         if comparer is None or scope is None:
             return None
-        comparer.evaluator.keep_values_at(scope)  # type: ignore[attr-defined]
+        assert isinstance(comparer.evaluator, PageEvaluator)
+        comparer.evaluator.keep_values_at(scope)
         with suppress(Meaningless, OutOfReach, ValueError, IndexError, TypeError, np.linalg.LinAlgError):
             return comparer.compare_at(relation, scope, condition, quick=True)
         return None
@@ -212,7 +223,7 @@ class Judge:
         ):
             bench = self.benches.variant(abstract_dimension=0)
             return self.test(statement, bench=bench, quick=quick), bench
-        return finding, self.benches and self.benches.main
+        return finding, self.main_bench
 
     def _may_be_scalar(self, relation: n.Relation, fault: Misshapen) -> bool:
         """People write a one-parameter family with no transposes. With them, sides of two shapes are a real slip."""
@@ -303,7 +314,7 @@ class Judge:
             return
         if is_bound and self.family.usual and relation.has(*MODEL_NODES):
             slots = tuple(n.Slot(x.name, n.Name(f"{x.name}_far")) for x in self.family.usual)
-            far = {slot.value.text: x.domain for slot, x in zip(slots, self.family.usual, strict=True)}  # type: ignore[attr-defined]
+            far = {f"{x.name}_far": x.domain for x in self.family.usual}
             yield (
                 replace(statement, relation=relation.map(lambda x: n.Let(slots, x)), free={**statement.free, **far}),
                 points.WIDE,

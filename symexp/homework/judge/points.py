@@ -113,7 +113,7 @@ class Points:
             tuple(self.comparer(shapes).evaluator.abstract_values(element_of(domain).owner))
             if domain and is_abstract(domain)
             else None
-        )  # type: ignore[attr-defined]
+        )
         index = values or (index if domain is None else None)
         key = (name, domain, axes, index, how, name in shapes.matrices)
         if is_dependent or key not in self._drawn:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -81,12 +82,12 @@ class Case:
             return False
         return diagnosis.is_mended and not diagnosis.removed & set(attempts.one_sided(self.reading))
 
-    def holds(self, **changes: object) -> bool:
+    def holds(self, **changes: Any) -> bool:
         return bool(
             self.judge.test(
                 replace(self.statement, **changes), self.finding.at_optimum and not self.statement.search
             ).holds
-        )  # type: ignore[arg-type]
+        )
 
 
 LOOSE = ("factor", "symbol", "extra-term", "limits", "captured")  # Repairs that would mend a misreading too.
@@ -213,7 +214,8 @@ def _undefined(case: Case, name: str) -> str:
     letter = case.reading.reader.undeclared[name]
     typed = "\\" * (letter in GREEK) + letter
     if "~" in name and name.endswith("()"):
-        return f"the law of {name.partition('~')[0]} is not given. A line such as $p({name.partition('~')[0]}) = …$ would give it"
+        variables = name.partition("~")[0]
+        return f"the law of {variables} is not given. A line such as $p({variables}) = …$ would give it"
     return f"{letter} is not defined by a formula. A line such as ${typed} = …$ would define it"
 
 
@@ -390,7 +392,7 @@ def undeclared_symbol(case: Case) -> str | None:
     return None
 
 
-def _hypotheses(case: Case) -> Iterator[tuple[str, dict[str, object]]]:
+def _hypotheses(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
     """What pages often take for granted about a letter that they do not declare."""
     scope, free = case.finding.scope or {}, case.statement.free
     roots = {x: y for x in case.reading.reader.undeclared if x in scope and (y := points.original(x, case.statement))}
@@ -514,10 +516,9 @@ def other_estimator(case: Case) -> str | None:
     link = case.link
     if case.is_given or not case.finding.at_optimum:
         return None
-    is_sought = any(x.slope or not x.letters for x in link.scope.objectives) or Cue.MAXIMUM_LIKELIHOOD.search(
-        link.chain.before + link.words
-    )
-    is_sought = is_sought or set(case.reading.reader.stages.values()) - {"estimate"}
+    is_said = Cue.MAXIMUM_LIKELIHOOD.search(link.chain.before + link.words)
+    is_mode_or_update = set(case.reading.reader.stages.values()) - {"estimate"}
+    is_sought = is_said or is_mode_or_update or any(x.slope or not x.letters for x in link.scope.objectives)
     is_own = case.statement.search is not None and case.statement.search.is_objective
     if (
         not is_sought
@@ -532,7 +533,7 @@ def other_estimator(case: Case) -> str | None:
 
 
 def no_grounds(case: Case) -> str | None:
-    """With no model given, a failure counts only against an evident claim, and a guess only if the page bears it out."""
+    """With no model given, only an evident claim is accused, and on a guess only if the page bears it out."""
     if case.is_given or not (case.statement.relation.free or case.statement.relation.has(n.Unknown, *MODEL_NODES)):
         return None
     link, reader = case.link, case.reading.reader

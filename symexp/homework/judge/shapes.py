@@ -243,7 +243,8 @@ class _Survey:
     def _shape(self, node: Node, bound: Bound, want: Want) -> Shape:
         match node:
             case n.Name(name) if isinstance(bound.get(name), tuple):
-                return self.shape(*bound[name], want)
+                value, outer = bound[name]
+                return self.shape(value, outer, want)
             case n.Name(name):
                 return self.entry(name, (), bound, want)
             case n.Index(n.Name(name), indices) if not isinstance(bound.get(name), tuple):
@@ -286,9 +287,9 @@ class _Survey:
             case n.Vector(entries):
                 return Shape((Axis(tuple(range(1, len(entries) + 1))), *self.alike(entries, bound, Want.ANYTHING).axes))
             case n.Derivative(body, target):
-                inner = self.shape(body, bound)
-                own = self.shape(target, bound, Want.ANYTHING if inner.axes else want)
-                return Shape(inner.axes + own.axes, inner.is_row and not own.axes)
+                whole = self.shape(body, bound)
+                own = self.shape(target, bound, Want.ANYTHING if whole.axes else want)
+                return Shape(whole.axes + own.axes, whole.is_row and not own.axes)
         return self.operator(node, bound, want)
 
     def operator(self, node: Node, bound: Bound, want: Want) -> Shape:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -229,9 +230,7 @@ def _bare_argument(reader: Reader, name: str, items: Items) -> Taken:
     stops_at_slash = is_sliced and reader.either(f"slash in {place_of(items[0])}")
     found, _ = factors(reader, items, lambda item: stops(item) or (stops_at_slash and item.is_symbol("/", "cdot")))
     starts = [items, *(rest for _, rest in found)]
-    calls = (
-        k for k, (a, b) in enumerate(zip(starts, starts[1:], strict=False), 1) if a[0].is_name and len(a) - len(b) > 1
-    )
+    calls = (k for k, (a, b) in enumerate(itertools.pairwise(starts), 1) if a[0].is_name and len(a) - len(b) > 1)
     sums = (k for k, start in enumerate(starts[1:-1], 1) if start[0].is_symbol("sum"))
     usual = min([*calls, *sums, len(found)]) if name != "tr" else len(found)
     count = reader.choose(f"reach {place_of(items[0])}", list(dict.fromkeys([usual, len(found), 1])))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from symexp.homework.resolve import arithmetic, brackets, variables
@@ -142,7 +142,7 @@ def _reach(reader: Reader, operator: Item, items: Items, letters: set[str]) -> i
     """A sum ends at the next + or -, unless a later term uses its index. A product may stop sooner."""
     if not items:
         raise Unread(f"nothing follows '{operator.shown}'")
-    terms, ends = forms.terms(items), []
+    terms, ends = forms.terms(items), list[int]()
     for term in terms:
         ends.append(len(term) + (ends[-1] if ends else 0))
     if operator.text == "prod":
@@ -232,7 +232,7 @@ def integral(reader: Reader, items: Items) -> arithmetic.Taken:
     signs, rest = items[:count], items[count:]
     body, letters, rest = _split_at_differential(reader, rest, count + (signs[0].text == "iint"))
     binding = Binding()
-    for sign, variable in zip([*signs, *signs[-1:] * len(letters)], letters[::-1], strict=False):
+    for sign, variable in zip([*signs, *[signs[-1]] * len(letters)], letters[::-1], strict=False):
         binding.symbols.append((variable, _interval(reader, sign, variable)))
     return _bound(reader, n.Sum, binding, lambda: arithmetic.expression(reader, body) if body else build.ONE), rest
 
@@ -296,7 +296,7 @@ def without_dots(reader: Reader, items: Items) -> Items:
         first = [x for x in items[start:cut] if not x.is_symbol("cdot", "*", "+")][: len(last)]
         after = items[cut + 1 + len(forms.terms(items[cut + 1 :])[0]) :]
         return [*items[:start], *[x for x in items[start:][:1] if x.is_symbol("+")], *_run("prod", first, last), *after]
-    last = terms[place + 1][1:] if terms[place + 1 :] else []
+    last = list(terms[place + 1][1:]) if terms[place + 1 :] else []
     unsigned = [term[term[0].is_symbol("+") :] for term in terms[:place]]
     start = next((k for k, term in enumerate(unsigned) if forms.run_between(term, last, "r")), 0)
     before = [x for term in terms[:start] for x in term] + [forms.made("symbol", "+", items[0])] * bool(start)
@@ -312,7 +312,7 @@ def _run(operator: str, first: Items, last: Items) -> Items:
     return [replace(forms.made("group", "", at, [sign, forms.made("group", "", at, run.term)]), last=last[-1].last)]
 
 
-def tabulated(reader: Reader, entries: list[Items]) -> Node:
+def tabulated(reader: Reader, entries: Sequence[Items]) -> Node:
     """The vector (a₁, …, aₙ). Where its entries are rows, it is a matrix."""
     whole = arithmetic.expression(reader, _run("sum", entries[0], entries[-1]))
     assert isinstance(whole, n.Sum)

@@ -127,14 +127,15 @@ def _objective(use: Use) -> Node | None:
     if not objectives.has_likelihood(use.reader) or use.item.accent or use.symbol.letter in use.reader.usage.summed:
         return None
     if (
-        use.symbol.letter == "l"
-        and not use.arguments.all
-        and "l" not in use.reader.usage.parameters | use.reader.usage.before_brackets
+        (
+            use.symbol.letter == "l"
+            and not use.arguments.all
+            and "l" not in use.reader.usage.parameters | use.reader.usage.before_brackets
+        )
+        and not any(forms.differentiation(x) for side in use.reader.sides for x in side)
+        and not use.reader.supposing("l is the objective")
     ):
-        if not any(forms.differentiation(x) for side in use.reader.sides for x in side) and not use.reader.supposing(
-            "l is the objective"
-        ):
-            return None
+        return None
     if (
         use.symbol.label not in {"", use.reader.usage.count, *use.reader.scope.parameters}
         or use.symbol.letter in use.reader.scope.letters_of_laws

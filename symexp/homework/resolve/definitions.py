@@ -18,7 +18,11 @@ from symexp.language.nodes import Node
 
 EARLIER, LATER = "what an earlier problem declared", "what is defined further on"
 HELD_FIXED = "the E step's weights are held fixed"
-UNDONE = {"log": build.exp, "logit": lambda node: build.call("sigmoid", node), "": lambda node: node}
+UNDONE: dict[str, Callable[[Node], Node]] = {
+    "log": build.exp,
+    "logit": lambda node: build.call("sigmoid", node),
+    "": lambda node: node,
+}
 
 
 def definition_of(reader: Reader, symbol: Symbol, indices: int | None = None) -> Definition | None:
@@ -161,7 +165,7 @@ def _stacked(reader: Reader, definition: Definition, item: Item, symbol: Symbol)
 
 
 def bound_to(reader: Reader, formal: Items, actual: Items) -> dict[Local, Node]:
-    """What one argument binds. Since a definition is read where it is used, an argument as it was declared binds nothing."""
+    """What one argument binds. A definition is read where it is used, so an argument as declared binds nothing."""
     if spelled(formal) == spelled(actual):
         return {}
     if (cut := find(formal, "=")) is not None:

@@ -48,7 +48,7 @@ def parts_of(reader: Reader, items: Items) -> tuple[list[Items], Items, Items]:
         order = (
             2 if item.text.lower() == "hess" else _order(item.upper) if spelled(item.upper) not in ("T", "top") else 1
         )
-        targets = [x for x in split(item.lower, ",") if x] or [_unwritten_target(reader, item, rest)]
+        targets: list[Items] = [*filter(None, split(item.lower, ","))] or [_unwritten_target(reader, item, rest)]
         if item.is_symbol("partial") and spelled(item.lower) in reader.usage.indices | set("0123456789"):
             targets = [[replace(_unwritten_target(reader, item, rest)[0], lower=item.lower)]]
         return (targets * order if len(targets) == 1 else [joined(targets)] * order), [], rest
@@ -58,13 +58,13 @@ def parts_of(reader: Reader, items: Items) -> tuple[list[Items], Items, Items]:
         if not last.upper:
             raise Unread("the order of a derivative differs above and below the line")
         is_own = spelled(last.upper) == spelled(written.order)  # ∂σ⁴ is the second derivative in σ².
-        targets = [[*targets[0][:-1], replace(last, upper=[] if is_own else written.order)]] * order
+        targets = [[*targets[0][:-1], replace(last, upper=[] if is_own else list(written.order))]] * order
     elif len(targets) == 1 and spelled(targets[0][-1].upper) == "2" and written.body and reader.either("order"):
         targets = [[replace(targets[0][-1], upper=[])]] * 2
     return [[_untransposed(x[-1])] if len(x) == 1 else x for x in targets], written.body, rest
 
 
-def joined(targets: list[list[Item]] | list[Items]) -> Items:
+def joined(targets: list[Items]) -> Items:
     at = targets[0][0]
     return [forms.made("fence", "(", at, [x for target in targets for x in (*target, forms.made("symbol", ",", at))])]
 

@@ -68,7 +68,7 @@ def expectation(reader: Reader, items: Items) -> arithmetic.Taken:
         and fence
         and (fence.text == "(" and len(forms.terms(fence.inside)) > 1) != reader.either(f"power {place_of(fence)}")
     )
-    bodies = [[fence]] if is_inside and fence else arguments.of
+    bodies: list[Items] = [[fence]] if is_inside and fence else arguments.of
     node = _average(reader, item, bodies * (2 if is_spread and len(bodies) == 1 else 1), arguments.given)
     node = arithmetic.with_scripts(reader, node, fence) if fence and not is_inside else node
     return (arithmetic.raised(reader, node, item.upper) if spelled(item.upper) == "2" else node), rest

@@ -34,7 +34,8 @@ def _usable(reader: Reader) -> list[Law]:
     """The laws of this problem, and those of earlier ones if this reading tries them."""
     known = reader.scope.laws
     own = {name for law in known if not law.is_earlier for name in law.variables}
-    earlier = [law for law in known if law.is_earlier and not law.variables & own]
+    has_model = not all(map(reader.scope.is_global, own))
+    earlier = [law for law in known if law.is_earlier and not has_model and not law.variables & own]
     return [
         *(earlier if earlier and reader.supposing(definitions.EARLIER) else ()),
         *(x for x in known if not x.is_earlier),
@@ -47,7 +48,7 @@ def factors(reader: Reader) -> dict[str, list[Law]]:
     for law in (law for law in _usable(reader) if not law.is_approximation):
         first = next((found[name] for name in law.variables if name in found), None)
         if first is None and not law.variables & _ancestors(reader, _parents(reader, law), found):
-            found |= dict.fromkeys(law.variables, [law])
+            found |= {key: [law] for key in law.variables}
         elif first and (first[0].variables, _given(first[0])) == (law.variables, _given(law)):
             first.append(law)
     return found
@@ -154,7 +155,7 @@ def _settled(reader: Reader, given: Values, of: Values, known: Mapping[str, list
 
 
 def _declared(reader: Reader, of: Values, given: Values, letter: str, known: Mapping[str, list[Law]]) -> Node | None:
-    """The density, if the page gave just this one beside the joint: a posterior, or a second law under another letter."""
+    """The density, if the page gave just this one beside the joint, as it may a posterior."""
     for law in reversed(_usable(reader)):
         is_factor = law in known.get(law.of[0].variable, ())
         is_asked = (
@@ -172,7 +173,7 @@ def _declared(reader: Reader, of: Values, given: Values, letter: str, known: Map
                 reader,
                 laws.density_at(reader, [law], {**given.single, **of.single}),
                 of,
-                dict.fromkeys(law.variables, [law]),
+                {key: [law] for key in law.variables},
             )
     return None
 
@@ -192,14 +193,11 @@ def marginal(reader: Reader, values: Values, settled: frozenset[str]) -> Node:
     scope, known = reader.scope, factors(reader)
     lawless = _without_a_law(reader, known, values.names)
     needed = _ancestors(reader, values.names - settled, known) | values.names
+    priors = {x for x in lawless if scope.is_global(x)}
     if (needed - settled) & set(lawless):  # Then all that they might depend on is needed too.
         is_outcome = any(not scope.is_global(x) for x in (needed - settled) & set(lawless))
         present = {x for side in reader.sides for x in scope.letters_through(side)} & known.keys()
-        causes = {
-            x
-            for x in present
-            if not _ancestors(reader, [x], known) & set(lawless) - set(filter(scope.is_global, lawless))
-        }
+        causes = {x for x in present if not _ancestors(reader, [x], known) & set(lawless) - priors}
         needed |= {
             x
             for x in (*lawless, *_ancestors(reader, causes, known))

@@ -182,11 +182,7 @@ def _is_part(reader: Reader, item: Item) -> bool:
     return (
         bool(symbol.indices and not _second_parameter(reader, item, symbol))
         or symbol.name != _own_name(reader, symbol)
-        or symbol.name
-        in {
-            p.name
-            for p in reader.family.parameters  # type: ignore[union-attr]
-        }
+        or symbol.name in {p.name for p in (reader.family.parameters if reader.family else ())}
     )
 
 
@@ -254,7 +250,7 @@ def at_hand(reader: Reader, name: str) -> Node:
 def _function(reader: Reader, is_base: bool, slots: dict[str, Node], is_bare: bool) -> Node:
     family = reader.family
     assert family is not None
-    formulas = [family.base] if is_base else [parameter.statistic for parameter in family.parameters] or [None]
+    formulas: list[Node | None] = [family.base] if is_base else [*(x.statistic for x in family.parameters)] or [None]
     for variable in family.variables:
         is_needed = any(formula is None or variable.name in formula.free for formula in formulas)
         is_needed = is_needed and not (

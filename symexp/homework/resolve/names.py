@@ -73,9 +73,9 @@ def _applied(reader: Reader, item: Item, symbol: Symbol, fence: Item) -> Node | 
         raise Unread(f"'{item.shown}' has nothing in its brackets")
     if (divergence := defaults.divergence(reader, item, fence.inside)) is not None:
         return divergence
-    if item.primes or item.accent in ("dot", "ddot"):
-        if (slope := definitions.derivative_of(reader, item, fence, _applied)) is not None:
-            return slope
+    is_primed = item.primes or item.accent in ("dot", "ddot")
+    if is_primed and (slope := definitions.derivative_of(reader, item, fence, _applied)) is not None:
+        return slope
     if probabilities.is_probability(reader, symbol, arguments):
         return probabilities.probability(reader, item, arguments)
     is_list = len(arguments.all) > 1
@@ -107,16 +107,14 @@ def arbitrary_function(reader: Reader, symbol: Symbol, arguments: list[Items]) -
         (label := forms.only(arguments[0]))
         and len(arguments) == 1
         and len(indices := reader.symbol(label).all_indices) == 2
-    ):
-        if label.text == "z":  # γ(zₙₖ) is an array.
-            return arbitrary(reader, label, symbol._replace(indices=indices))
+    ) and label.text == "z":  # γ(zₙₖ) is an array.
+        return arbitrary(reader, label, symbol._replace(indices=indices))
     name = f"{symbol.letter if symbol.label in reader.scope.parameters else symbol.name}"
     reader.undeclared[name + "()"] = symbol.letter
     values = [variables.argument_value(reader, argument) for argument in arguments]
     if symbol.label in reader.scope.parameters or symbol.label == "theta":  # As in h_θ(x).
         values.append(arithmetic.expression(reader, [forms.made("letter", symbol.label, arguments[0][0])]))
-    indices = [arithmetic.expression(reader, index) for index in symbol.all_indices]
-    return entry(n.Unknown(name, tuple(values)), indices)
+    return entry(n.Unknown(name, tuple(values)), [arithmetic.expression(reader, x) for x in symbol.all_indices])
 
 
 def value(reader: Reader, item: Item, symbol: Symbol) -> Node:
@@ -223,7 +221,7 @@ def accented(reader: Reader, item: Item) -> Node:
 
 def numbered_entries(reader: Reader, item: Item) -> n.Vector | None:
     """(η₁, η₂), where the page has defined each of them and not η."""
-    entries = []
+    entries = list[Node]()
     while (f"{reader.symbol(item).name}_{len(entries) + 1}", 0) in reader.scope.definitions:
         number = forms.made("number", str(len(entries) + 1), item)
         entries.append(arithmetic.expression(reader, [replace(item, lower=[number], upper=[])]))

@@ -20,7 +20,7 @@ COMPLETE = "the complete-data log-likelihood"
 MISNAMED = "not the likelihood that it was called"
 FORMS = (TOTAL, LIKELIHOOD, MEAN, LOSS, MEAN_LOSS, ONE_TERM, ONE_FACTOR)
 # What each letter may mean if the page does not say, the likeliest first.
-LETTERS = {
+LETTERS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("ell", "l", "LL"), (TOTAL, ONE_TERM, MEAN, LOSS)),
     "L": (LIKELIHOOD, TOTAL, ONE_FACTOR, MEAN),
     "NLL": (LOSS, MEAN_LOSS),

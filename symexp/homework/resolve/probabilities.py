@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from symexp.homework.resolve import arithmetic, brackets, expectations, joint, laws, model, objectives, variables
 from symexp.homework.resolve.joint import Values
@@ -82,9 +83,9 @@ def sort_out(reader: Reader, arguments: list[Items]) -> Side:
 def _note_whole_numbers(reader: Reader, argument: Items) -> None:
     """The k of X = k + 1 or X ≥ k is a value of X, if that is a count."""
     variable = reader.scope.variable(argument[0].text)
-    if variable and variable.domain == brackets.NATURALS and argument[2:] and argument[1].kind == "relation":
-        if (value := argument[2]).kind == "letter" and value.is_bare and value.text in "jkmr":
-            reader.domains.setdefault(value.text, variable.domain)
+    is_compared = argument[2:] and argument[1].kind == "relation" and spelled(argument[2:3]) in ("j", "k", "m", "r")
+    if variable and variable.domain == brackets.NATURALS and is_compared:
+        reader.domains.setdefault(argument[2].text, variable.domain)
 
 
 def _note_sample(reader: Reader, side: Side, argument: Items) -> None:
@@ -162,7 +163,7 @@ def _place_values(reader: Reader, symbol: Symbol, of: Side, given: Side) -> None
     of.single = {name: arithmetic.expression(reader, value) for name, value in zip(spare, of.others, strict=False)}
 
 
-def settings(reader: Reader, item: Item | None, of: Side, given: Side) -> dict[str, object]:
+def settings(reader: Reader, item: Item | None, of: Side, given: Side) -> dict[str, Any]:
     """The parameters, inputs and datum that a probability's subscript and other arguments set."""
     scope, passed = reader.scope, list(given.others)
     if item and forms.only(item.lower) and scope.is_parameter(reader.symbol(item.lower[0]).letter):
@@ -232,10 +233,10 @@ def approximation(
     if (passed := reader.context.locals.get((symbol.name, ""))) is not None and values.keys() <= passed.free:
         return build.substitute(passed, dict(values))  # A function of q was given a distribution for it.
     for law in reversed(reader.scope.laws):
-        if law.letter == symbol.letter and law.variables == values.keys() and law not in reader.context.expanding:
-            if reader.choose(f"{symbol.letter} as declared", [True, False]):
-                with reader.within(datum=next(iter(indices), row)):
-                    return laws.density_at(reader, [law], values)
+        is_its = law.letter == symbol.letter and law.variables == values.keys() and law not in reader.context.expanding
+        if is_its and reader.choose(f"{symbol.letter} as declared", [True, False]):
+            with reader.within(datum=next(iter(indices), row)):
+                return laws.density_at(reader, [law], values)
     if len(entries) == 1 and not values:  # A factor of a mean field.
         (slot,) = entries
         reader.undeclared[f"{symbol.letter}()"] = symbol.letter
@@ -263,7 +264,7 @@ class Reference:
 def reference(reader: Reader, items: Items) -> Reference:
     """q, Qᵢ, p_θ, p(u | x), p(·; θ), u | x, z ~ q, or a law by its name."""
     if (cut := find(items, "sim")) is not None:
-        subject = sort_out(reader, [x for x in forms.arguments(forms.unwrapped(items[:cut])).of])
+        subject = sort_out(reader, list(forms.arguments(forms.unwrapped(items[:cut])).of))
         found = reference(reader, items[cut + 1 :])
         found.of.patterns, found.of.single = found.of.patterns | subject.patterns, found.of.single or subject.single
         found.of.row = found.of.row or subject.row

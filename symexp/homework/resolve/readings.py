@@ -13,6 +13,7 @@ from symexp.homework.syntax.items import Items, Unread, walk
 from symexp.homework.syntax.printing import written
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
+from symexp.language.notation import Notation
 
 MOST_TRIED = 40
 
@@ -20,6 +21,10 @@ MOST_TRIED = 40
 class Reading(NamedTuple):
     nodes: tuple[Node, ...]
     reader: Reader
+
+    @property
+    def notation(self) -> Notation | None:
+        return self.reader.family.notation if self.reader.family else None
 
     def spellings(self, side: int | None = None) -> dict[Node, str]:
         """The LaTeX of each symbol as its author wrote it, on one side or on any."""

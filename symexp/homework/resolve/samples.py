@@ -21,7 +21,7 @@ from symexp.language.nodes import Node
 
 
 def has_data_of(reader: Reader, name: str, bodies: list[Node]) -> bool:
-    is_recorded = bool(reader.family) and any(x.name == name for x in reader.family.recorded)  # type: ignore[union-attr]
+    is_recorded = reader.family is not None and any(x.name == name for x in reader.family.recorded)
     return any(
         variables.data_name(name) in body.free
         or (
@@ -62,6 +62,8 @@ class _Sample:
         return any(has_data_of(self.reader, name, [node]) for name in self.names)
 
     def mean(self, node: Node) -> Node:
+        if self.is_random(node) and (row := self.only_row(node)) is not None:
+            return self.at_one_datum(row, self.with_data(node, None))
         random = [place for place, child in enumerate(node.args) if self.is_random(child)]
         is_product = isinstance(node, n.Mul | n.Dot) or (
             isinstance(node, n.Call) and node.function in ("times", "outer")
@@ -86,8 +88,6 @@ class _Sample:
                 parts = [node.args[place] for place in random]
                 whole = rebuilt(*map(self.mean, parts))
                 return n.Add((self.covariance(rebuilt, *parts), whole)) if parts[1:] else whole
-        if (row := self.only_row(node)) is not None:
-            return self.at_one_datum(row, self.with_data(node, None))
         anchored = self.with_data(node, build.ZERO)
         return n.Add(
             (

@@ -169,7 +169,7 @@ def unindexed(reader: Reader, item: Item, letter: str) -> Node:
 
 
 def _is_hidden(reader: Reader, letter: str) -> bool:
-    return bool(reader.family) and any(variable.name == letter for variable in reader.family.hidden)  # type: ignore[union-attr]
+    return reader.family is not None and any(variable.name == letter for variable in reader.family.hidden)
 
 
 def free_row(reader: Reader) -> Node | None:

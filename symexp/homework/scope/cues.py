@@ -24,14 +24,18 @@ class Cue(Enum):
     AT_OPTIMUM = (
         r"\bat (?:the |an? |any |this |that |its )?(?:\w+[ -]){0,3}?"
         r"(?:optim|maxim|minim|stationary|critical|mle\b|solution|convergence|fixed point)"
-        r"|\b(?:set|setting|sets|equat\w+|put\w*)\b[^.]{0,80}\b(?:zero|0)\b|\bstationarity|first-order condition|\bvanish"
+        r"|\b(?:set|setting|sets|equat\w+|put\w*)\b[^.]{0,80}\b(?:zero|0)\b"
+        r"|\bstationarity|first-order condition|\bvanish"
     )
     EVERYWHERE = r"\beverywhere\b|\bfor (?:all|every|any) (?:values? of )?(?:the parameters?\b|\$([A-Za-z]+)\$)"
     MAXIMUM_LIKELIHOOD = (
         r"\bMLEs?\b|maximum[ -]likelihood|\bML\b|\bM[ -]?step\b|\bMAP\b|posterior mode|\bm(?:ax|in)imi[sz]"
     )
     OTHER_ESTIMATOR = r"\bmoments\b|\bMOM\b|plug-in|\bunbiased estimat|\bBayes estimat|\bsmooth"
-    VARYING = r"(?:depend\w*|involv\w+|contain\w*|free of|without|respect to|constant in|functions? of)((?:[^.$]{0,12}\$[^$]+\$)+)"
+    VARYING = (
+        r"(?:depend\w*|involv\w+|contain\w*|free of|without|respect to|constant in|functions? of)"
+        r"((?:[^.$]{0,12}\$[^$]+\$)+)"
+    )
     # What a formula is called
     LOG_LIKELIHOOD = r"\blog\W{0,2}likelihood\b|logarithm of the likelihood"
     LIKELIHOOD = r"\blikelihood\b"
@@ -85,7 +89,7 @@ def roles_in(prose: str) -> Iterator[tuple[str, Cue | None]]:
         verbs = r"(?:is|be|are|an?|the|denot\w+|for|stands?|collect\w*|absorb\w*|gather\w*|contains|symmetric|positive)"
         said = re.match(rf"(?: and \$[^$]*\$)?\s({verbs}\b[^$]*)", after)
         about = f"{noun[1] if noun else ''} {said[1] if said else ''}"
-        roles = [role for role in ROLES if role.search(about)]
+        roles: list[Cue | None] = [role for role in ROLES if role.search(about)]
         is_described = said or re.search(r"\b(the|call|denote|by) [\w -]*$", before)
         yield from ((found[0].strip("$"), role) for role in roles or [None] * bool(is_described))
 

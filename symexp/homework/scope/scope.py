@@ -143,7 +143,7 @@ class Scope:
     def model_parameters(self) -> frozenset[str]:
         if not (family := self.family):
             return frozenset()
-        return frozenset([family.theta.text, *(x.name for x in (*family.parameters, *family.usual))])
+        return frozenset([family.theta.text, *(x.name for x in family.parameters), *(x.name for x in family.usual)])
 
     @cached_property
     def variables(self) -> Mapping[str, Variable]:
@@ -207,8 +207,8 @@ class Scope:
         if self.family and name in self.family.by_name:
             domain = self.family.by_name[name].domain
             return is_finite(domain) and not sizes_of(domain)
-        domain = self.domains.get(name)
-        if domain is not None:
+        if name in self.domains:
+            domain = self.domains[name]
             return (
                 is_finite(domain)
                 and not is_continuous(element_of(domain))

@@ -129,9 +129,9 @@ def _subscript(item: Item, scope: Scope, either: Either) -> tuple[tuple[Items, .
     indices, labels = list[Items](), list[str]()
     if f"{item.text}_{spelled(item.lower)}" in scope.model_names and (item.text, 0) not in scope.definitions:
         return (), [spelled(item.lower)]
-    if (counter := scope.usage.stepped.get(item.text)) and counter not in scope.usage.summed:
-        if stage := {counter: OLD, f"{counter}+1": NEW}.get(spelled(item.lower)):
-            return (), [stage]
+    counter = scope.usage.stepped.get(item.text)
+    if counter and counter not in scope.usage.summed and spelled(item.lower) in (counter, f"{counter}+1"):
+        return (), [NEW if item.lower[1:] else OLD]
     for part in filter(None, split(forms.unwrapped(item.lower) if item.lower[1:] else item.lower, ",", "|", ";")):
         if (cut := find(part, "=")) is not None:  # The k of φ_{j|y=k}.
             part = part[cut + 1 :]

@@ -32,7 +32,8 @@ DESCRIPTIONS = {
     **_each("to", "to rightarrow mapsto longrightarrow xrightarrow"),
 }
 IMPLICATIONS = _commands(
-    "implies Rightarrow Longrightarrow iff Leftrightarrow Longleftrightarrow therefore because leadsto Leftarrow impliedby"
+    "implies Rightarrow Longrightarrow iff Leftrightarrow Longleftrightarrow therefore because "
+    "leadsto Leftarrow impliedby"
 )
 
 SYMBOLS = {
@@ -155,7 +156,8 @@ LAWS = {
     **dict.fromkeys(["bin", "binom"], "Binomial"), **dict.fromkeys(["poi", "pois", "po", "poiss"], "Poisson"),
     **dict.fromkeys(["exp", "expo", "expon"], "Exponential"), **dict.fromkeys(["ga", "gam"], "Gamma"),
     **dict.fromkeys(["geo", "geom"], "Geometric"), **dict.fromkeys(["unif", "uniform", "uni"], "Uniform"),
-    **dict.fromkeys(["cat", "multinoulli", "discrete"], "Categorical"), **dict.fromkeys(["ig", "invgamma"], "InverseGamma"),
+    **dict.fromkeys(["cat", "multinoulli", "discrete"], "Categorical"),
+    **dict.fromkeys(["ig", "invgamma"], "InverseGamma"),
     **dict.fromkeys(["mult", "multi"], "Multinomial"), "be": "Beta", "dir": "Dirichlet", "lap": "Laplace",
     "nb": "NegativeBinomial", **{name.lower(): name for name in catalog.law_names()},
 }  # fmt: skip
