@@ -1,5 +1,6 @@
 """Pages that bring their own model, checked with no options. The expected verdicts are model-labelled."""
 
+# ruff: noqa: E501  # A row of a table stays on one line.
 import json
 import random
 import shutil

@@ -272,6 +272,22 @@ class Follower:
             pass
         elif attempt.holds and reading and not reading.reader.is_unusual:
             scope = replace(scope, borne_out={**scope.borne_out, **reading.reader.guesses})
+            is_worked_out = reading.nodes[0].has(n.Expectation) and not reading.nodes[1].has(
+                n.Expectation, n.Derivative
+            )
+            if (
+                key
+                and own
+                and head
+                and own.bodies
+                and is_worked_out
+                and not (link.position or attempt.finding.at_optimum)
+            ):
+                # The formula that a mean was found to have is the plainer meaning, and far cheaper.
+                is_alike = spelled(link.sides[0]) == spelled([own.head.item, *filter(None, [own.head.fence])])
+                scope = (
+                    scope.defining(key, replace(own, bodies=(link.sides[1], *own.bodies[:1]))) if is_alike else scope
+                )
         elif key and own and own.bodies and link.position and link.sign == "=" and own.bodies[0] is link.chain.sides[1]:
             is_open = (
                 not reading

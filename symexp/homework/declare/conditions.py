@@ -94,7 +94,12 @@ def domains_in(chain: Chain, scope: Scope) -> Iterator[tuple[str, Node]]:
                     and (forms.is_number(x) or x[0].text in {*scope.usage.rows, scope.usage.count})
                 )
             ]
-            if isinstance(domain, n.Array) and scope.is_data(symbol.letter) and not symbol.all_indices:
+            if (
+                isinstance(domain, n.Array)
+                and scope.is_data(symbol.letter)
+                and item.text in ("X", "Y", "y", "t", "Phi")
+                and not symbol.all_indices
+            ):
                 # X ∈ ℝⁿˣᵈ and y ∈ ℝⁿ are all the data, and our domains are those of one datum.
                 is_stacked = domain.sizes[0] == n.Name(scope.usage.count) or (item.text.isupper() and domain.sizes[1:])
                 domain = array_of(unit_of(domain), domain.sizes[1:]) if is_stacked else domain

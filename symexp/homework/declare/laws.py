@@ -101,7 +101,9 @@ def with_law(law: Law, scope: Scope) -> Scope:
         is_given_alike = {x.variable for x in old.given if not scope.is_global(x.variable)} == {
             x.variable for x in law.given if not scope.is_global(x.variable)
         }
-        return is_alike and (old.is_earlier or (is_given_alike and not _differ_in_case(old, law)))
+        if old.is_earlier:  # A problem that has a model of its own has no use for an earlier one.
+            return is_alike or not (law.is_approximation or all(map(scope.is_global, law.variables)))
+        return is_alike and (is_given_alike and not _differ_in_case(old, law))
 
     gone = [old for old in scope.laws if is_replaced(old)]
     if any(not old.is_earlier for old in gone) and not law.is_approximation:

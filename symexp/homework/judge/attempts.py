@@ -123,7 +123,14 @@ def best_attempt(link: Link, judge: Judge) -> Attempt:
         if attempt.holds and attempt.reading and not attempt.reading.reader.is_unusual and attempt.finding.fits:
             return attempt
         tried.append(attempt)
-    return min(tried, key=lambda attempt: _unlikeliness(attempt, link))
+    likeliest = min(tried, key=lambda attempt: _unlikeliness(attempt, link))
+    # A search that was cut short might have found the optimum that is meant.
+    cut_short = (x for x in tried if x.finding.at_optimum and _is_too_costly(x))
+    return next(cut_short, likeliest) if likeliest.finding.at_optimum else likeliest
+
+
+def _is_too_costly(attempt: Attempt) -> bool:
+    return isinstance(attempt.finding.fault, OutOfReach) and "limit of" in str(attempt.finding.fault)
 
 
 def _unlikeliness(attempt: Attempt, link: Link) -> tuple[object, ...]:
@@ -168,8 +175,11 @@ def _attempts(link: Link, judge: Judge, tried: Sequence[Attempt]) -> Iterator[At
     yield from _generically(link, judge, 0, int(link.position > 0))
     for reading in islice(read(link), MOST_READINGS):
         if tried and (last := tried[-1]).reading:
-            is_too_costly = isinstance(last.finding.fault, OutOfReach) and "limit" in str(last.finding.fault)
-            budget -= last.reading.reader.steps + int(last.finding.work // TERMS_A_FACTOR) + BUDGET // 2 * is_too_costly
+            budget -= (
+                last.reading.reader.steps
+                + int(last.finding.work // TERMS_A_FACTOR)
+                + BUDGET // 2 * _is_too_costly(last)
+            )
         if budget < -BUDGET or (budget < 0 and len(tried) > 3):
             break
         if not isinstance(reading, Reading):

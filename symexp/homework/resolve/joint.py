@@ -34,8 +34,8 @@ def _usable(reader: Reader) -> list[Law]:
     """The laws of this problem, and those of earlier ones if this reading tries them."""
     known = reader.scope.laws
     own = {name for law in known if not law.is_earlier for name in law.variables}
-    has_model = not all(map(reader.scope.is_global, own))
-    earlier = [law for law in known if law.is_earlier and not has_model and not law.variables & own]
+
+    earlier = [law for law in known if law.is_earlier and not law.variables & own]
     return [
         *(earlier if earlier and reader.supposing(definitions.EARLIER) else ()),
         *(x for x in known if not x.is_earlier),
@@ -48,7 +48,8 @@ def factors(reader: Reader) -> dict[str, list[Law]]:
     for law in (law for law in _usable(reader) if not law.is_approximation):
         first = next((found[name] for name in law.variables if name in found), None)
         if first is None and not law.variables & _ancestors(reader, _parents(reader, law), found):
-            found |= {key: [law] for key in law.variables}
+            siblings = [law]  # One list for all its variables, since it is one factor.
+            found |= dict.fromkeys(law.variables, siblings)
         elif first and (first[0].variables, _given(first[0])) == (law.variables, _given(law)):
             first.append(law)
     return found

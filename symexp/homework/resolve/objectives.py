@@ -76,7 +76,7 @@ def by_letter(reader: Reader, symbol: Symbol, arguments: list[Items]) -> Node:
         options = list(dict.fromkeys([*options, *FORMS[: 5 if family else None], *[COMPLETE] * (not family)]))
     if (NO_PRODUCT, "") in reader.context.locals:
         options = [form for form in options if form not in (LIKELIHOOD, ONE_FACTOR)] or options
-    form = reader.guess(f"{symbol.name} is", options) if not (family and len(options) == 1) else options[0]
+    form = reader.guess(f"what {symbol.name} stands for", options) if not (family and len(options) == 1) else options[0]
     reader.quantities[symbol.name] = form
     rest = [x for x in arguments if x not in data and not variables.is_sample(reader, x)]
     values, stage = model.parameters_passed(reader, rest) if family else joint.parameters_passed(reader, rest)
