@@ -55,7 +55,7 @@ class Follower:
             is_general = Cue.GENERALISING.search(chain.sentence)
             cases = tuple(x for x in self.scope.cases[-8:] if x.paragraph == chain.paragraph and not is_general)
             later = {key: x for key, x in self.scope.later.items() if x.head is not chain.head}
-            self.scope = laws.with_named(chain, replace(self.scope, cases=cases, later=later))
+            self.scope = laws.with_named(chain, replace(self.scope, cases=cases, later=later, section=chain.section))
             if conditions.is_condition(chain, self.scope):
                 self._take_condition(chain)
                 continue

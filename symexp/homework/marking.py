@@ -22,16 +22,13 @@ from symexp.language.build import ZERO
 from symexp.language.latex import SIGNS, latex
 from symexp.language.nodes import Node
 
-BENEFIT = 3  # A problem starts as if so many steps had been confirmed, since a short one shows little.
-
 
 class Marker:
     def __init__(self, problem: Sequence[Taken], scope: Scope, judge: Judge) -> None:
         """`scope` is the one at the problem's end, which knows all that was borne out."""
         self.problem, self.scope, self.judge = problem, scope, judge
         self.slips: list[Slip] = []
-        claims = [taken.attempt.holds for taken in problem if not taken.is_definition]
-        self.share_right = (sum(claims) + BENEFIT) / (len(claims) + BENEFIT)
+        self.grasp = policies.Grasp.of([taken.attempt for taken in problem if not taken.is_definition])
 
     def steps(self) -> Iterator[Step]:
         chain = list[Step]()
@@ -84,7 +81,7 @@ class Marker:
             self.judge,
             self.scope.borne_out,
             has_support,
-            self.share_right,
+            self.grasp,
             diagnosis,
         )
         if doubt := policies.doubt_about(case):

@@ -5,11 +5,11 @@ A policy gives the reason that a student is told, or nothing. They are tried in 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,24 @@ from symexp.language.names import GREEK, split_name
 from symexp.language.nodes import Node
 from symexp.numeric.tensor import scalar
 
+BENEFIT = 3  # A problem starts as if so many steps had been confirmed, since a short one shows little.
+
+
+class Grasp(NamedTuple):
+    """How well a problem was followed."""
+
+    share_right: float  # Of its claims.
+    is_firm: bool
+
+    @staticmethod
+    def of(claims: Sequence[attempts.Attempt]) -> Grasp:
+        lost = sum(
+            not x.holds and (not x.reading or x.finding.holds is None or bool(attempts.one_sided(x.reading)))
+            for x in claims
+        )
+        share = (sum(x.holds for x in claims) + BENEFIT) / (len(claims) + BENEFIT)
+        return Grasp(share, lost <= max(1, len(claims) // 8) and share >= 0.5)
+
 
 @dataclass
 class Case:
@@ -45,7 +63,7 @@ class Case:
     judge: Judge
     borne_out: Mapping[str, int]
     has_support: bool  # Whether a step next to it in its chain holds.
-    share_right: float  # Of the other claims in its problem.
+    grasp: Grasp
     diagnose: Callable[[], Diagnosis]
 
     @cached_property
@@ -160,7 +178,7 @@ def unstated_dependence(case: Case) -> str | None:
         and outcome.vanishes
         and case.undeclared
         and not case.finding.at_optimum
-        and all(x == build.ZERO or _has_idle_derivative(x) for x in sides)
+        and all(x == build.ZERO or (x.free and _has_idle_derivative(x)) for x in sides)
     ):
         return "nothing shows that what is differentiated depends on the variable. A function such as $K(t)$ would"
     return None
@@ -525,7 +543,7 @@ def other_estimator(case: Case) -> str | None:
         or Cue.OTHER_ESTIMATOR.search(link.words)
         or not (
             case.has_repair
-            or (is_own and attempts.is_estimate(link) and (not case.left.has(n.Index) or case.share_right > 0.6))
+            or (is_own and attempts.is_estimate(link) and (not case.left.has(n.Index) or case.grasp.is_firm))
         )
     ):
         return "it is not clear that it is meant to hold at the optimum of the page's objective"
@@ -534,7 +552,10 @@ def other_estimator(case: Case) -> str | None:
 
 def no_grounds(case: Case) -> str | None:
     """With no model given, only an evident claim is accused, and on a guess only if the page bears it out."""
-    if case.is_given or not (case.statement.relation.free or case.statement.relation.has(n.Unknown, *MODEL_NODES)):
+    is_arithmetic = not (
+        case.statement.relation.free or case.statement.relation.has(n.Unknown, n.Shorthand, *MODEL_NODES)
+    )
+    if case.is_given or is_arithmetic:
         return None
     link, reader = case.link, case.reading.reader
     guesses = [question for question, option in reader.guesses.items() if case.borne_out.get(question) != option]
@@ -570,12 +591,17 @@ def no_grounds(case: Case) -> str | None:
         and not link.position
         and any(forms.is_number(x) and spelled(x) != "0" for x in link.sides)
     )
-    if is_requirement or (
-        link.chain.inline
-        and not link.position
-        and forms.only(link.sides[0])
-        and not case.finding.at_optimum
-        and not isinstance(case.left, n.Shorthand)
+    is_reported = not link.position and forms.only(link.sides[0]) and not letters_in(link.sides[1])
+    if (
+        is_requirement
+        or is_reported
+        or (
+            link.chain.inline
+            and not link.position
+            and forms.only(link.sides[0])
+            and not case.finding.at_optimum
+            and not isinstance(case.left, n.Shorthand)
+        )
     ):
         return "it may be a condition or an equation to solve, and not a claim"
     is_generic = bool(arbitrary) or (bool(link.scope.family) and not case.borne_out)
@@ -596,21 +622,36 @@ def no_grounds(case: Case) -> str | None:
     return None
 
 
-def poorly_followed(case: Case) -> str | None:
-    """Where much of a problem was not confirmed, a failure is more likely ours. Only a plain slip counts there."""
-    diagnosis, relation = case.diagnosis, case.statement.relation
-    is_plain = (
-        not relation.has(n.Unknown, n.Expectation, n.Covariance)
-        and not case.reading.reader.guesses.keys() - case.borne_out.keys()
-    )
-    is_slip = (
-        case.has_repair
-        and (not diagnosis.removed or diagnosis.mistake == "symbol")
-        and (is_plain or diagnosis.mistake not in LOOSE)
-    )
-    if not case.is_given and case.share_right < 0.5 and not is_slip and not (is_plain and case.has_support):
-        return "it fails as symexp reads it, but too little of this problem was understood to be sure"
+def idle_derivative(case: Case) -> str | None:
+    """As in ∂(1)/∂μ, where (1) is an equation's number."""
+    if not case.is_given and any(map(_has_idle_derivative, (case.left, case.right))):
+        return "what is differentiated does not show the variable. A formula for it would"
     return None
+
+
+def poorly_followed(case: Case) -> str | None:
+    """Where much of a problem was not understood, a failure is more likely ours than the writer's.
+
+    There a step is accused only if it is plain algebra that rewrites the line before, or a small edit mends it.
+    """
+    diagnosis, link = case.diagnosis, case.link
+    if case.is_given or (case.grasp.is_firm and (diagnosis.mistake != "undone" or diagnosis.is_mended)):
+        return None
+    is_sure = case.has_repair and diagnosis.mistake in ("sign", "undone")
+    is_guessed = case.reading.reader.guesses.keys() - case.borne_out.keys()
+    is_plain = not (
+        case.statement.relation.has(n.Unknown, n.Expectation, n.Covariance)
+        or attempts.one_sided(case.reading)
+        or is_guessed
+    )
+    is_slip = case.has_repair and diagnosis.mistake not in ("carried", "captured")
+    if link.position and not link.has_zero and not case.finding.at_optimum:
+        has_grounds = is_sure or (is_plain and (is_slip or case.has_support or case.grasp.share_right > 0.5))
+    else:
+        has_grounds = is_plain and is_slip and not diagnosis.removed
+    return (
+        None if has_grounds else "it fails as symexp reads it, but too little of this problem was understood to be sure"
+    )
 
 
 AGAINST_RIGHT: list[Policy] = [
@@ -640,6 +681,7 @@ AGAINST_WRONG: list[Policy] = [
     smaller_sizes,
     other_estimator,
     no_grounds,
+    idle_derivative,
     poorly_followed,
 ]
 

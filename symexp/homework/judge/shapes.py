@@ -223,7 +223,11 @@ class _Survey:
             own = self.domain(name)
             if name in bound:
                 axis = self.index_axis(n.Name(name), bound) or axis
-            elif name != "size~?" and name not in self.fixed.shapes and not (own and own.has(n.Constant)):
+            elif (
+                name != "size~?"
+                and name not in self.fixed.shapes
+                and not (isinstance(own, n.Range) and own.has(n.Constant) and name != self.statement.count)
+            ):
                 axis = self.sizes.setdefault(name, Axis(name=name))
         axis.root.is_index = True
         axis.root.numbers |= {0.0} if domain.low == build.ZERO else set()

@@ -45,6 +45,17 @@ def definition_of(reader: Reader, symbol: Symbol, indices: int | None = None) ->
             found = table.get((spelling, count if indices is None else indices))
             if found is None or found in reader.context.expanding:
                 continue
+            if not (found.bodies or found.quantity or found.normalises):
+                reader.guess(f"the unread definition of {symbol.name} does not matter", [0])
+                return None
+            is_stale = (
+                found.section != scope.section
+                and found.bodies
+                and not (found.is_earlier or scope.family)
+                and table is not scope.later
+            )
+            if is_stale and not reader.guess(f"{symbol.name} is still as an earlier part defined it", [True, False]):
+                return None
             if reader.supposing(LATER) if table is scope.later else not found.is_earlier or reader.supposing(EARLIER):
                 return found
     return None
@@ -101,8 +112,6 @@ def _body(reader: Reader, definition: Definition, symbol: Symbol, arguments: lis
     if definition.normalises:
         return laws.normaliser(reader, definition.normalises, symbol)
     if not definition.bodies:
-        if not definition.quantity:
-            raise Unread(f"the definition of {definition.head.item.shown} could not be read")
         if len(arguments) > len(definition.head.arguments.all) > 0:
             return objectives.by_letter(reader, symbol, arguments)
         return objectives.quantity(reader, definition.quantity)

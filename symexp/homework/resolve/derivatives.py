@@ -53,7 +53,9 @@ def parts_of(reader: Reader, items: Items) -> tuple[list[Items], Items, Items]:
             targets = [[replace(_unwritten_target(reader, item, rest)[0], lower=item.lower)]]
         return (targets * order if len(targets) == 1 else [joined(targets)] * order), [], rest
     order, targets = _order(written.order), list(written.targets)
-    if len(targets) == 1 and order > 1:
+    if len(targets) == 1 and order == len(targets[0]) == 2 and all(x.is_name for x in targets[0]):
+        targets = [[x] for x in targets[0]]  # As some write ∂θᵀθ for ∂θᵀ ∂θ.
+    elif len(targets) == 1 and order > 1:
         last = targets[0][-1]
         if not last.upper:
             raise Unread("the order of a derivative differs above and below the line")

@@ -105,6 +105,7 @@ class Scope:
     definitions: Mapping[Key, Definition] = field(default_factory=dict)
     later: Mapping[Key, Definition] = field(default_factory=dict)  # Those that the problem makes further on.
     laws: tuple[Law, ...] = ()
+    section: int = 0  # The part of the problem that this place is in.
     cases: tuple[Chain, ...] = ()  # Such as "for y = 1", in this paragraph.
     objectives: tuple[Objective, ...] = ()
     premise: tuple[Items, Items] | None = None  # The last equation that was no identity, and that is being solved.

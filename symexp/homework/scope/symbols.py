@@ -83,6 +83,8 @@ def _superscript(item: Item, scope: Scope, either: Either) -> tuple[Items, str, 
         label := spelled(rest) if spelled(rest).lower() in v.LABELS else _stage_in(rest, item, scope, False)
     ):
         rest = []
+    elif forms.only(rest) and item.lower and rest[0].text in usage.tags:
+        label, rest = rest[0].text, []
     elif forms.only(rest) and rest[0].text in usage.summed and _is_raised_index(item, scope, either):
         row, rest = rest, []
     is_transposed = bool(rest) and forms.is_transpose_mark(rest[-1]) and (len(rest) == 1 or spelled(rest[:-1]) in "-1")

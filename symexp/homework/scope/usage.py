@@ -54,6 +54,11 @@ class Usage:
             if any(x in own for own in self.subscripts.values())
         }
         self.count = self._count()
+        # Capitals that stand only in superscripts, as in Wᴾᵢⱼ, tell one symbol from another.
+        marks = sum(self.raised.values(), Counter[str]())
+        self.tags = {
+            x for x, count in marks.items() if x.isupper() and x not in "TNMK" and count == self.occurrences[x]
+        }
         self.rows = self._rows()
         self.data = {
             *(x for x, indices in self.subscripts.items() if indices & self.rows and not self.has_raised_rows),

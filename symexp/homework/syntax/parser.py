@@ -164,7 +164,9 @@ class _Parser:
             if len(base) == 1 and (base[0].kind == "relation" or base[0].is_symbol("implies")):
                 words = "".join(x.shown for x in script).lower()
                 sign = ":=" if base[0].text == "=" and re.search("def|triangle|delta", words) else base[0].text
-                sign = "approx" if sign == "=" and re.fullmatch(r"[dc+]|\W*(?:math|text)\w*\W*[dc]\W*", words) else sign
+                mark = re.sub(r"\W*(?:math|text)\w*|[{} ]", "", words)
+                # Equal in distribution, or up to a constant.
+                sign = {"d": "approx", "c": "propto", "+": "propto"}.get(mark, sign) if sign == "=" else sign
                 return [replace(base[0], text=sign, font="set" * bool(re.search("!|set", words)))]
             return [*base, Item("_" if text == r"\underset" else "^", "", token, token, [nest(script)])]
         if text in (r"\kern", r"\mkern", r"\mskip", r"\hskip"):
