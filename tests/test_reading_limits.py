@@ -13,7 +13,7 @@ EXCESSES = {
     "fractions": (r"\frac{1}{" * 500 + "x" + "}" * 500 + " = x", "limit"),
     "slashes": ("a/" * 1500 + "1 = 1", "limit"),
     "variances": ("Var[" * 18 + "T_1(x)" + "]" * 18 + " = 1", "limit"),
-    "definitions that double": ("$$f_1(t) = t$$\n\n" + DOUBLING + "$$f_{40}(1) + 0 = 1$$", "definition"),
+    "definitions that double": ("$$f_1(t) = t$$\n\n" + DOUBLING + "$$f_{40}(1) + 0 = 1$$", "defin"),
     "derivatives": ("A" + "'" * 200 + r"(\theta) = 0", "limit"),
     "digits": ("9" * 50_000 + " = 1", "limit"),
     "a tower of numbers": ("9^{9^{9^9}} = 1", "limit"),

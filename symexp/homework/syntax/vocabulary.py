@@ -93,7 +93,8 @@ TEXTS = _commands(
     "text textrm textit textbf textsf texttt textsc textnormal textup emph mbox hbox intertext shortintertext"
 )
 ACCENTS = {
-    **_each("hat", "hat widehat Hat"), **_each("bar", "bar overline widebar Bar"), **_each("tilde", "tilde widetilde Tilde"),
+    **_each("hat", "hat widehat Hat"), **_each("bar", "bar overline widebar Bar"),
+    **_each("tilde", "tilde widetilde Tilde"),
     **_each("check", "check breve"), **_each("dot", "dot"), **_each("ddot", "ddot"),
 }  # fmt: skip
 FRACTIONS = _commands("frac dfrac tfrac cfrac nicefrac sfrac")
