@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,7 @@ from symexp.family.formulas import located
 from symexp.files import read_toml
 from symexp.homework.check import Subject, mark
 from symexp.homework.document import read_document
-from symexp.homework.document.macros import Macro, macros_of
-from symexp.homework.document.source import Source, read_sources
-from symexp.homework.grade.goals import Link, goal_of
+from symexp.homework.grade.links import Link, Page
 from symexp.homework.grade.matching import label_of
 from symexp.homework.grade.pieces import asks_for_pieces
 from symexp.homework.grade.stored import NAME, NUMBER, TABLES, TEXT, TEXTS, WHOLE, checked
@@ -37,6 +35,10 @@ class Question:
     points: float
     steps: int | None  # Fewer than this go to review.
     partial: float  # The largest share of the points for an answer that is wrong or unfinished.
+
+    @cached_property
+    def asks_for_pieces(self) -> bool:
+        return asks_for_pieces(self.goals)
 
 
 @dataclass(frozen=True)
@@ -100,21 +102,28 @@ def _goals(texts: list[Any], subject: Subject, macros: dict[str, Macro] | None) 
         raise SymexpError("Put the goal in 'single quotes'. In double ones, TOML takes the backslashes for its own.")
     texts = [" ".join(text.split()).strip("$ ") for text in texts]
     parts, _ = read_document([Source("\n".join(f"$${text}$$" for text in texts))], macros)
-    steps, family, links = list(mark(parts, subject)), subject.benches.declared.family, list[Link]()
+    steps, page, links = mark(parts, subject), Page(parts, subject), list[Link]()
     for line, text in enumerate(texts, 1):
         if not (own := [step for step in steps if step.line == line]):
             raise SymexpError(f"The goal {text} is not a relation such as a = b.")
         for step in own:
-            if step.verdict != "right" or not (link := Link.of(step, family)):
+            if step.verdict != "right" or not (link := page.link(step)):
                 fault = "is not true" if step.verdict == "wrong" else "cannot be checked"
                 raise SymexpError(f"The goal {text} {fault}. {step.cause} {step.counterexample or ''}".strip())
             links.append(link)
-    goals = [goal_of(list(chain)) for _, chain in groupby(links, lambda link: link.step.chain)]
+    goals = [_end_to_end(list(chain)) for _, chain in groupby(links, lambda link: link.step.chain)]
     if any(goal.left.node == goal.right.node for goal in goals):
         raise SymexpError("A goal has the same formula on both sides.")
-    if all(goal.step.kind == "definition" for goal in goals) and not asks_for_pieces(goals, family):
+    if all(goal.step.kind == "definition" for goal in goals) and not asks_for_pieces(goals):
         raise SymexpError(
             f"The goal {texts[0]} only defines a symbol that the model {subject.name} does not have. "
             "For a goal in a distribution's usual parameters, use a model that is given by its density."
         )
     return goals
+
+
+def _end_to_end(chain: Sequence[Link]) -> Link:
+    """What a chain of the author's says as a whole. It is at the optimum if any step is."""
+    sign = next((link.sign for link in chain if link.sign != "="), "=")
+    step = next((link.step for link in chain if link.step.kind == "optimum"), chain[0].step)
+    return replace(chain[0], step=step, right=chain[-1].right, sign=sign)

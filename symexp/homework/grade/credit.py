@@ -1,18 +1,21 @@
 """From an answer's marked steps to its marks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from symexp.homework.diagnose.repairs import MISTAKES
 from symexp.homework.grade.assignment import Question
-from symexp.homework.grade.carrying import returns, with_carried
 from symexp.homework.grade.estimates import Solving
-from symexp.homework.grade.goals import Link, scalings
-from symexp.homework.grade.identities import Search
-from symexp.homework.grade.pieces import asks_for_pieces, piece_of, piece_route
+from symexp.homework.grade.identities import identity_route
+from symexp.homework.grade.links import Link, Page
+from symexp.homework.grade.pieces import piece_route
 from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route
-from symexp.homework.judge.judge import Judge
+from symexp.homework.grade.values import Values
+from symexp.homework.judge.policies import only_at_optimum
 from symexp.homework.step import Step
 
+FREE = ("carried", "undone")  # Wrong steps that only follow from an earlier slip.
+EXPLAINED = {mistake.code for mistake in MISTAKES} | {"reversed-inequality"}
 STEPS_MISSING = 2  # Taken to be left, when a route stops short.
 
 
@@ -24,13 +27,11 @@ class Credit:
     slips: Sequence[Step] = ()  # The wrong steps that cost something.
 
 
-def credit(question: Question, steps: Sequence[Step]) -> Credit:
+def credit(question: Question, steps: Sequence[Step], page: Page) -> Credit:
     """The goals of a list share the points equally."""
-    judge = Judge(question.subject.benches)
-    links = list(with_carried([link for step in steps if (link := Link.of(step, judge.family))]))
-    free = {id(x.statement) for x in (*returns(links, judge), *(x.step for x in links if x.step.mistake == "carried"))}
-    slips = [step for step in steps if step.verdict == "wrong" and id(step.statement) not in free]
-    routes = [_route(question, goal, links, judge) if links else Route() for goal in question.goals]
+    values, links = Values(question.subject.benches), [link for step in steps if (link := page.link(step))]
+    slips = [step for step in steps if step.verdict == "wrong" and step.mistake not in FREE]
+    routes = [_route(question, goal, links, values) if links else Route() for goal in question.goals]
     parts = [_part(question, route, steps, slips) for route in routes]
     doubts = [Doubt("a step could not be checked", step) for step in steps if step.verdict == "unchecked"]
     used = frozenset[int]().union(*(route.chains for route in routes))
@@ -46,14 +47,26 @@ def credit(question: Question, steps: Sequence[Step]) -> Credit:
     return Credit(share, " ".join(dict.fromkeys(accounts)), doubts, [step for part in parts for step in part.slips])
 
 
-def _route(question: Question, goal: Link, links: Sequence[Link], judge: Judge) -> Route:
-    at_once, family = question.steps == 1, judge.family
+def as_asked(question: Question, steps: Sequence[Step]) -> list[Step]:
+    """Where the question is about the optimum, an equation need not say that it is meant there."""
+    if all(goal.step.kind != "optimum" for goal in question.goals):
+        return list(steps)
+    firsts = {step.chain: step for step in reversed(steps)}
+    return [
+        replace(step, verdict="right", kind="optimum", mistake="", explanation=(), policy="")
+        if step.policy == only_at_optimum.__name__ and step is firsts[step.chain]
+        else step
+        for step in steps
+    ]
+
+
+def _route(question: Question, goal: Link, links: Sequence[Link], values: Values) -> Route:
+    at_once = question.steps == 1
     if goal.step.kind == "optimum":
-        return Solving(goal, links, judge, at_once).route()
-    if goal.step.kind == "definition" or (asks_for_pieces(question.goals, family) and piece_of(goal.left.node, family)):
-        return piece_route(goal, links, judge, at_once)
-    routes = (Search(scaled, links, judge, at_once).route() for scaled in scalings(goal, family))
-    return max(routes, key=lambda route: (route.reached, route.sound, bool(route.chains)))
+        return Solving(goal, links, values, at_once).route()
+    if goal.step.kind == "definition" or (question.asks_for_pieces and goal.piece):
+        return piece_route(goal, links, values, at_once)
+    return identity_route(goal, links, values, at_once)
 
 
 def _part(question: Question, route: Route, steps: Sequence[Step], slips: Sequence[Step]) -> Credit:
@@ -66,6 +79,10 @@ def _part(question: Question, route: Route, steps: Sequence[Step], slips: Sequen
     doubts = list(route.doubts)
     if wrong and not slips:
         doubts.append(Doubt("it carries a slip from elsewhere", wrong[0]))
+    elif route.reached or any(step.mistake == "undone" for step in wrong):
+        # Work that comes out right, through a step that no small change mends, may have been misread.
+        unexplained = [step for step in slips if step.mistake not in EXPLAINED]
+        doubts += [Doubt("the result is right, and the fault in a step has no known cause", x) for x in unexplained[:1]]
     elif own and route.ended and not wrong and not doubts:  # It looks finished, and no step is at fault.
         doubts.append(Doubt(OTHER_FORM, own[-1]))
     if not route.sound:

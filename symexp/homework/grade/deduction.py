@@ -1,11 +1,10 @@
-"""Whether an equation follows from others by adding, substituting and differentiating, and from which."""
+"""Whether an equation follows from others by adding them up, and from which."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import islice
 from typing import TypeVar
 
-from symexp.homework.grade import shapes as s
 from symexp.homework.grade.shapes import Shape, Term
 
 MOST_PREMISES = 300
@@ -16,11 +15,8 @@ Weights = dict[int, Fraction]  # How much of each premise is used, by its number
 class Premises:
     """Gaps, each a left side less its right, kept as Gaussian elimination leaves them."""
 
-    def __init__(self, gaps: Iterable[tuple[int, Shape]] = ()) -> None:
+    def __init__(self, gaps: Iterable[tuple[int, Shape]]) -> None:
         self._rows: list[tuple[Term, dict[Term, Fraction], Weights]] = []
-        self.add(gaps)
-
-    def add(self, gaps: Iterable[tuple[int, Shape]]) -> None:
         for number, gap in islice(gaps, MOST_PREMISES):
             rest, used = self._reduced(gap)
             if rest:
@@ -37,16 +33,6 @@ class Premises:
                 factor = rest[pivot] / row[pivot]
                 rest, used = _added(rest, row, -factor), _added(used, weights, factor)
         return rest, used
-
-
-def consequences(gaps: Mapping[int, Shape], wanted: Shape) -> Iterator[tuple[int, Shape]]:
-    """Each equation differentiated as the wanted one is, and multiplied so as to fit into a term of another."""
-    targets = {atom.parts[1] for atom in s.atoms(wanted) if atom.kind == "Derivative"}
-    terms = {term for gap in (wanted, *gaps.values()) for term, _ in gap}
-    yield from ((number, s.derivative(gap, target)) for target in targets for number, gap in gaps.items())
-    factors = {whole - part for part in terms for whole in terms if part and part < whole}
-    for factor in sorted(factors, key=len):
-        yield from ((number, s.times(gap, s.of_term(factor))) for number, gap in gaps.items())
 
 
 def _added(left: dict[Key, Fraction], right: dict[Key, Fraction], factor: Fraction) -> dict[Key, Fraction]:

@@ -1,47 +1,57 @@
 """Routes to what holds only at the optimum: the gradient is worked out and set to 0, and the equation is solved."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.deduction import Premises
-from symexp.homework.grade.goals import Link, Side, has_value_of, objective_factors
+from symexp.homework.grade.likelihood import Likelihood, is_worked_derivative, named_order
+from symexp.homework.grade.links import Link, Side
 from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
-from symexp.homework.judge.judge import Judge
+from symexp.homework.grade.values import Values
 from symexp.language import nodes as n
+
+NO_SCORE = "the result is right, but it was not found to come from the model's likelihood"
+SCORE_WORDS = re.compile(r"score|deriv|differentiat|gradient|first.order|stationar|likelihood", re.IGNORECASE)
+MATCHING_WORDS = re.compile(r"match|exponential.famil|sufficient", re.IGNORECASE)
 
 
 class Solving:
-    """Each right equation follows from ∇L = 0, since the checker has tested it where that holds."""
+    """Any right equation holds at the optimum, the goal among them. So the work must be seen to start from the score."""
 
-    def __init__(self, goal: Link, links: Sequence[Link], judge: Judge, at_once: bool) -> None:
+    def __init__(self, goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> None:
         """With `at_once`, stating the result is enough."""
-        self.goal, self.judge, self.at_once = goal, judge, at_once
+        self.goal, self.values, self.at_once = goal, values, at_once
         names = {atom.label for atom in goal.left.atoms if atom.kind == "Name"}
         is_estimate = len(names) == 1 and not goal.left.operations and not goal.left.is_about_data
         self.unknown = names.pop() if is_estimate else None  # A condition, such as moment matching, has none.
+        self.likelihood = Likelihood(values, self.unknown)
         others = chains_of(filter(self._is_for_another_unknown, links))
         self.links = [link for link in links if link.step.chain not in others]
 
     def route(self) -> Route:
         links, chains = self.links, chains_of(self.links)
         results = [link for link in _from_chain_starts(links) if self._is_result(link)]
-        work = [link for link in links if not any(link.step.statement is result.step.statement for result in results)]
-        slopes = [link for link in links if _is_worked_derivative(link)]
-        has_begun = bool(slopes) or any(map(_is_start, links))
-        shown = [x for x in work if x.is_right and self._is_on_the_way(x) and (has_begun or self._is_gradient(x))]
-        is_shown = bool(shown) or any(link.is_right and self._is_gradient(link) for link in slopes)
         # A condition may be left as 0 = ∇L = a - b.
-        follows = Premises(enumerate(link.gap for link in links if link.is_right)).giving(self.goal.gap)
-        if (results or (follows and not self.unknown)) and (is_shown or self.at_once):
+        follows = not self.unknown and Premises(enumerate(x.gap for x in links if x.is_right)).giving(self.goal.gap)
+        if fault := next(self.likelihood.faults(links), None):
+            before = links[: [link.step for link in links].index(fault.step)]
+            return Route(chains, sound_steps(before), doubts=[fault])
+        slopes = [link for link in links if is_worked_derivative(link) or named_order(link) == 1]
+        is_shown = any(map(self._is_true_slope, slopes)) or self._has_score_equation(results)
+        if (results or follows) and (is_shown or self.at_once):
             return Route(chains, sound_steps(links), reached=True, ended=True)
-        if not slopes and not shown:
+        if not slopes and not is_shown:
             return self._unstarted(results)
+        if results and not any(link.is_wrong for link in links):
+            return Route(chains, doubts=[Doubt(NO_SCORE, slopes[0].step)])
         solved = [link for link in links if any(side.shape == self.goal.left.shape for side in link.sides)]
         # The result may be there in another form, or under a letter that the checker takes for a new symbol.
-        near = [x for x in links if x.step.kind == "optimum" and all(map(self._may_be_final, x.sides))]
+        near = [x for x in links if x.step.kind == "optimum" and all(map(_may_be_final, x.sides))]
         near = [link for link in near if not self.unknown or any(map(_is_name, link.sides))]
         near += [link for link in links[-1:] if link.step.kind == "definition"]
+        near += [link for link in links[-1:] if "$" in link.chain.next_sentence]  # "This is 0 at $x̄$."
         doubts = [Doubt(OTHER_FORM, link.step) for link in near[-1:] if not any(x.is_wrong for x in links)]
         return Route(chains, sound_steps(links), False, bool(results or solved or near), doubts)
 
@@ -52,13 +62,14 @@ class Solving:
         guesses = [link for link in links if link.is_wrong and link.left.shape == self.goal.left.shape]
         apart = [x for x in links if (x.gap or x.step.kind == "definition") and not _is_start(x) and x not in guesses]
         apart = [link for link in apart if not sound or link.step.kind != "identity" or not link.is_right]
-        doubts = [Doubt(COPIED, link.step) for link in results[-1:]] or [Doubt(UNRELATED, x.step) for x in apart[:1]]
+        why = NO_SCORE if len(links) > len(results) else COPIED
+        doubts = [Doubt(why, link.step) for link in results[-1:]] or [Doubt(UNRELATED, x.step) for x in apart[:1]]
         return Route(chains_of(links), sound, doubts=doubts)
 
     def _is_for_another_unknown(self, link: Link) -> bool:
         if self.unknown is None:
             return False
-        own = {self.unknown, self.judge.family.theta.text}
+        own = {self.unknown, self.values.family.theta.text}
         slopes = [x for side in link.sides if side.is_about_data for x in side.outer_atoms if x.kind == "Derivative"]
         if slopes:
             return not any(s.names_in(slope.parts[1]) & own for slope in slopes)
@@ -89,25 +100,34 @@ class Solving:
         return (
             side.is_about_data == wanted.is_about_data
             and side.is_as_simple_as(wanted)
-            and has_value_of(side, wanted, self.judge, at_optimum=True)
+            and self.values.are_equal(side, wanted, at_optimum=True)
         )
 
-    def _may_be_final(self, side: Side) -> bool:
-        return bool(side.shape) and "Objective" not in side.operations
+    def _is_true_slope(self, link: Link) -> bool:
+        if not is_worked_derivative(link):  # It was taken on trust, and `faults` has tested it.
+            return link.is_right
+        return link.is_right and any(x.is_derivative and self.likelihood.differentiates(x) for x in link.sides)
 
-    def _is_on_the_way(self, link: Link) -> bool:
-        """Whether it is an equation at the optimum that is neither ∇L = 0 nor just the goal rearranged."""
-        is_new = bool(link.gap) and not _is_start(link) and not s.is_multiple(link.gap, self.goal.gap)
-        return link.step.kind == "optimum" and is_new
-
-    def _is_gradient(self, link: Link) -> bool:
-        """Whether it works out the derivative of the true objective, or sets that to 0."""
-        family, (left, right) = self.judge.family, link.sides
-        value = n.Add((left.node, n.Neg(right.node))) if link.step.kind == "optimum" else right.node
-        target = n.Name(self.unknown or family.theta.text)
-        slope = Side(n.Derivative(n.Objective(family.theta), target), {}, s.ZERO)
-        scaled = (replace(slope, node=n.Mul((factor, slope.node))) for factor in objective_factors(family))
-        return any(has_value_of(replace(right, node=value), side, self.judge) for side in scaled)
+    def _has_score_equation(self, results: Sequence[Link]) -> bool:
+        """Whether the score is set to 0 without being named, or the moments are matched."""
+        likelihood, right = self.likelihood, [link for link in self.links if link.is_right]
+        stated = [link.step.statement for link in results]
+        has_likelihood = any(map(likelihood.is_stated, right))
+        is_matching = bool(self.unknown) and any(map(_is_mean, right)) and any(MATCHING_WORDS.search(x.words) for x in right)
+        for link in _from_chain_starts(self.links):
+            is_result = any(link.step.statement is statement for statement in stated)
+            if is_result and not (has_likelihood or is_matching):
+                return False  # What comes after it may have been worked backwards.
+            if link.step.kind != "optimum" or link.sign != "=" or not link.gap or _is_start(link):
+                continue
+            gap, context = n.Add((link.left.node, n.Neg(link.right.node))), link.left.statement
+            if is_matching or (has_likelihood and not is_result):
+                if likelihood.scale(gap, context) or likelihood.is_cleared_score(gap, context):
+                    return True
+            elif not is_result and not s.is_multiple(link.gap, self.goal.gap) and likelihood.scale(gap, context):
+                if any(map(_is_start, right)) or SCORE_WORDS.search(link.chain.before):
+                    return True
+        return False
 
 
 def _from_chain_starts(links: Sequence[Link]) -> Iterator[Link]:
@@ -132,8 +152,11 @@ def _is_start(link: Link) -> bool:
     return any(first.is_derivative and not second.shape for first, second in link.both_ways)
 
 
-def _is_worked_derivative(link: Link) -> bool:
-    return any(
-        first.is_derivative and first.is_about_data and second.shape and not second.is_derivative
-        for first, second in link.both_ways
-    )
+def _is_mean(link: Link) -> bool:
+    """Whether it is about a mean of the model's, as E[T] or as ∇A."""
+    is_slope = any(x.is_derivative and "LogPartition" in x.operations for x in link.sides)
+    return is_slope or any(x.node.has(n.Expectation) and not x.node.has(n.Covariance) for x in link.sides)
+
+
+def _may_be_final(side: Side) -> bool:
+    return bool(side.shape) and "Objective" not in side.operations

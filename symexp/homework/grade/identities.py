@@ -1,30 +1,62 @@
 """Routes from the left side of an identity or an inequality to its right."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from symexp.homework.grade import shapes as s
-from symexp.homework.grade.deduction import Premises, Weights, consequences
-from symexp.homework.grade.goals import SYMBOLS, Link, Side, has_value_of
-from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
-from symexp.homework.judge.judge import Judge
+from symexp.homework.grade.deduction import Premises, Weights
+from symexp.homework.grade.leaps import Leaps
+from symexp.homework.grade.links import SYMBOLS, Link, Side
+from symexp.homework.grade.routes import (
+    COPIED, NOT_GENERAL, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
+)
+from symexp.homework.grade.values import Values
+from symexp.language import build
+from symexp.language import nodes as n
+
+FINISHING = re.compile(r"\b(?:mean|expect|(?:co)?variance|required|desired|claim|result|follow|QED|definition)", re.I)
 
 
-class Search:
-    """A leap is a step straight from one side of the goal to the other. It states the goal, and shows nothing."""
+def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> Route:
+    """With `at_once`, stating the goal is enough."""
+    is_backwards = goal.right.is_derivative > goal.left.is_derivative or (goal.right.operations and not goal.left.operations)
+    goal = replace(goal, left=goal.right, right=goal.left) if is_backwards and goal.sign == "=" else goal
+    at_optimum = [link for link in links if link.is_right and link.step.kind == "optimum"]
+    general = [link for link in links if link not in at_optimum]
+    routes = (_Search(scaled, general, values, at_once).route() for scaled in _scalings(goal) if general)
+    route = max(routes, key=lambda route: (route.reached, route.sound, bool(route.chains)), default=Route())
+    misused = [link for link in at_optimum if not route.reached or link.step.chain in route.chains]
+    return replace(route, doubts=[Doubt(NOT_GENERAL, misused[0].step)]) if misused else route
 
-    def __init__(self, goal: Link, links: Sequence[Link], judge: Judge, at_once: bool) -> None:
-        """With `at_once`, a leap is enough."""
-        self.goal, self.judge, self.links = goal, judge, links
+
+def _scalings(goal: Link) -> Iterator[Link]:
+    """The goal, and if it is about L, the same for a student whose objective is a total or a loss."""
+    yield goal
+    if "Objective" in goal.left.operations and goal.sign == "=":
+        notation = goal.page.family.notation
+        other = n.Div(build.ONE, n.Name(notation.count)) if notation.total else n.Name(notation.count)
+        for factor in (other, n.Neg(build.ONE), n.Neg(other)):
+            left, right = (
+                Side(node := n.Mul((factor, side.node)), side.statement, s.shape_of(node, notation.count))
+                for side in goal.sides
+            )
+            yield replace(goal, left=left, right=right)
+
+
+class _Search:
+    def __init__(self, goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> None:
+        self.goal, self.values, self.links = goal, values, links
         sides = list({side.shape: side for link in reversed(links) for side in link.sides}.values())
         starts = [side for side in sides if side.shape == goal.left.shape]
         starts = starts or [side for side in sides if side.operations == goal.left.operations]
         self.starts = self._like(goal.left, starts, goal.right)
         self.ends = self._like(goal.right, sides, goal.left)
-        self.leaps = [] if at_once else [link for link in links if self._is_leap(link)]
+        self.tasks = Leaps(goal, self.starts, self.ends)
+        self.leaps = [] if at_once else list(filter(self.tasks.is_leap, links))
         self.work = [link for link in links if link not in self.leaps]
-        if not self.starts and goal.left.is_derivative:  # People often begin with its definition already put in.
-            self.starts = [side for side in sides if side.is_derivative and has_value_of(side, goal.left, judge)]
+        if not self.starts:  # People often begin with its definition already put in.
+            self.starts = [x for x in sides if self.tasks.is_unworked(x) and values.are_equal(x, goal.left)]
 
     def route(self) -> Route:
         if not self.goal.gap:  # Its sides differ only in what shapes leave out, so progress cannot be measured.
@@ -35,14 +67,7 @@ class Search:
         """Those that are a side of the goal, in its own form or in one just as finished."""
         may_differ = not opposite.operations <= wanted.operations  # Or else the opposite side would pass too.
         alike = [x for x in sides if x.shape == wanted.shape or (may_differ and x.is_as_simple_as(wanted))]
-        return [side for side in alike if has_value_of(side, wanted, self.judge)]
-
-    def _is_leap(self, link: Link) -> bool:
-        starts, ends = _shapes([self.goal.left, *self.starts]), _shapes(self.ends)
-        return link.is_right and (
-            s.is_multiple(link.gap, self.goal.gap)
-            or any(first.shape in starts and second.shape in ends for first, second in link.both_ways)
-        )
+        return [side for side in alike if self.values.are_equal(side, wanted)]
 
     def _as_written(self) -> Route:
         for chain in sorted(chains_of(self.links)):
@@ -58,35 +83,27 @@ class Search:
         gaps = {k: x.gap for k, x in enumerate(self.work) if x.is_right and (x.sign == "=" or goal.sign != "=")}
         pairs = ((start, end) for start in self.starts or [goal.left] for end in self.ends or [goal.right])
         wanted = [replace(goal, left=start, right=end).gap for start, end in pairs]
-        premises = Premises(gaps.items())
-        used = next(filter(None, map(premises.giving, wanted)), None)
-        if used is None and self.leaps:  # The student has drawn the conclusion from several results.
-            premises.add(consequences({k: gap for k, gap in gaps.items() if self.work[k].sign == "="}, goal.gap))
-            used = next(filter(None, map(premises.giving, wanted)), None)
+        used = next(filter(None, map(Premises(gaps.items()).giving, wanted)), None)
         if used is None:
             return None
-        own = self._in_chains([self.work[number] for number in used])
+        needed = [self.work[number] for number in used]
+        own = self._in_chains(needed)
         own += self._in_chains(link for link in self._lemmas(own) if link.is_wrong)
-        is_sound = self._signs_agree(used) and self._is_general(own)
-        return Route(chains_of([*own, *self.leaps]), sound_steps(own), reached=is_sound, ended=True)
+        return self._ended(own, needed, self._signs_agree(used) and self._is_general(own))
 
     def _concluded(self) -> Route | None:
-        """In a = b, "and so" a = c, the second equation goes on from the first, just as in a = b = c.
-
-        That is only taken on trust once the derivatives and sums of the left side have been worked out.
-        """
-        if not self.leaps or not all(link.is_right for link in self.links):
+        """The goal may be stated as a conclusion, once all that it asks for has been worked out."""
+        equations = [link for link in self.work if link.is_right and link.sign == "=" and link.gap]
+        is_stated = any(side.shape in _shapes(self.ends) for link in self.leaps for side in link.sides)
+        if not is_stated or self.goal.sign != "=" or not self.tasks.is_worked_out(equations):
             return None
-        earlier = self.links[: self.links.index(self.leaps[-1])]
-        # A second derivative goes on from the first.
-        inner = {atom.parts[0] for atom in self.goal.left.outer_atoms if atom.kind == "Derivative"}
-        first = [side for link in earlier for side in link.sides if side.shape in inner and side.is_derivative]
-        own = [link for link in self._direct([self.goal.left, *self.starts, *first]) if link in earlier]
-        to_do = self.goal.left.operations - self.goal.right.operations - SYMBOLS
-        is_worked_out = any(not side.operations & to_do for link in own for side in link.sides)
-        if is_worked_out and all(link.sign == "=" for link in own) and (sound := sound_steps(self._moving(own))):
-            return Route(chains_of([*own, *self.leaps]), sound + 1, reached=self._is_general(self.leaps), ended=True)
-        return None
+        direct = self._direct([self.goal.left, *self.starts])
+        own = self._in_chains([*direct, *self._lemmas([*direct, *self.leaps]), *equations])
+        return self._ended(own, equations, self._is_general(self.leaps))
+
+    def _ended(self, own: Sequence[Link], needed: Sequence[Link], is_sound: bool) -> Route:
+        doubts = [Doubt(NOT_GENERAL, link.step) for link in needed if self.values.fails_somewhere(link)][:1]
+        return Route(chains_of([*own, *self.leaps]), sound_steps(own), is_sound and not doubts, True, doubts)
 
     def _is_general(self, own: Sequence[Link]) -> bool:
         """A side may have the goal's shape and not its value, as Tⱼ Tⱼ has the shape of Tⱼ Tₖ."""
@@ -130,7 +147,8 @@ class Search:
             return []
         left, right = (side.operations for side in self.goal.sides)
         extra = own[-1].right.operations - right
-        is_near = len(extra) == 1 and right and not extra & left
+        is_near = (len(extra) == 1 and right and not extra & left) or FINISHING.search(own[-1].chain.next_sentence)
+        is_near = is_near or self.tasks.is_worked_out(own)
         is_from_both_ends = {self.goal.left.shape, *_shapes(self.ends)} <= _shapes(x for k in own for x in k.sides)
         return [Doubt(OTHER_FORM, own[-1].step)] if is_near or (self.ends and is_from_both_ends) else []
 

@@ -14,7 +14,8 @@ from symexp.homework.document import read_document
 from symexp.homework.document.segments import Heading, Segment
 from symexp.homework.document.source import Source
 from symexp.homework.grade.assignment import Assignment, Question
-from symexp.homework.grade.credit import credit
+from symexp.homework.grade.credit import as_asked, credit
+from symexp.homework.grade.links import Page
 from symexp.homework.grade.matching import answers, question_of_file
 from symexp.homework.grade.paper import Answer, Paper, Query
 from symexp.homework.grade.routes import Doubt
@@ -49,8 +50,8 @@ def mark_paper(assignment: Assignment, student: str, documents: Sequence[Sequenc
     if not any(owner for owner, _ in placed):
         why = "No heading, item or file name says which question is answered, as 'Question 1' would."
         raise SymexpError(" ".join([why, *notes]))
-    steps, found = _steps(assignment, placed), {owner for owner, _ in placed}
-    marked = tuple(_answer(question, steps[question.name], question.name in found) for question in assignment.questions)
+    (steps, pages), found = _steps(assignment, placed), {owner for owner, _ in placed}
+    marked = tuple(_answer(x, steps[x.name], pages[x.name], x.name in found) for x in assignment.questions)
     paper = Paper(student, assignment.title, marked, tuple(_versions(steps, documents)))
     if paper.total < paper.points:  # Only then does it matter what was not seen.
         paper = replace(paper, queries=(*paper.queries, *islice(_unseen(assignment, documents, notes), MOST_QUERIES)))
@@ -64,28 +65,30 @@ def unmarked(assignment: Assignment, student: str, reasons: Sequence[str]) -> Pa
     )
 
 
-def _steps(assignment: Assignment, placed: Placed) -> dict[str, list[Step]]:
+def _steps(assignment: Assignment, placed: Placed) -> tuple[dict[str, list[Step]], dict[str, Page]]:
     """The questions on one model are checked together, so that a symbol defined in one is known in the next."""
     steps: dict[str, list[Step]] = {question.name: [] for question in assignment.questions}
+    pages = dict[str, Page]()
     for subject in {id(question.subject): question.subject for question in assignment.questions}.values():
         names, own = {"", *(x.name for x in assignment.questions if x.subject is subject)}, Placed()
         for owner, part in placed:
             if owner in names:
                 own += [(owner, Heading("", "section"))] * (not own or own[-1][0] != owner) + [(owner, part)]
-        found = list(islice(mark([part for _, part in own], subject), limits.SUBMISSION_STEPS + 1))
+        found = mark(parts := [part for _, part in own], subject)
+        pages |= dict.fromkeys(names, Page(parts, subject))
         if len(found) > limits.SUBMISSION_STEPS:
             raise SymexpError(f"It has more than the limit of {limits.SUBMISSION_STEPS} steps.")
         for step in found:
             if name := own[step.section][0]:
                 steps[name].append(step)
-    return steps
+    return {x.name: as_asked(x, steps[x.name]) for x in assignment.questions}, pages
 
 
-def _answer(question: Question, steps: list[Step], found: bool) -> Answer:
+def _answer(question: Question, steps: list[Step], page: Page, found: bool) -> Answer:
     if not steps:
         reason = "the answer has no steps that symexp can find" if found else "no answer was found"
         return Answer(question.name, question.points, 0, "Not marked.", (Query(reason),))
-    earned = credit(question, steps)
+    earned = credit(question, steps, page)
     # Rounded down, so that a flawed answer to a small question is never rounded up to full marks.
     marks = question.points if earned.share == 1 else math.floor(100 * earned.share * question.points + 1e-9) / 100
     queries = tuple(dict.fromkeys(map(_query, earned.doubts)))[:MOST_QUERIES]

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from symexp.homework.grade import shapes as s
-from symexp.homework.grade.goals import Link
-from symexp.homework.step import Step
+from symexp.homework.grade.links import Link
 
 COPIED = "the goal is stated, but the steps that lead to it were not found"
 UNRELATED = "the work could not be tied to the goal"
 OTHER_FORM = "the steps are right, but it is not clear that they reach the goal"
+NOT_GENERAL = "it rests on a step that holds only at the optimum or in a special case"
 
 
 @dataclass(frozen=True)

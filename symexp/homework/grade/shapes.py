@@ -58,7 +58,7 @@ def minus(left: Shape, right: Shape) -> Shape:
 
 def times(left: Shape, right: Shape) -> Shape:
     if len(left) * len(right) > MOST_TERMS:
-        return _atom("Mul", left, right)
+        return applied("Mul", left, right)
     return plus(of_term(_merged(a, b), x * y) for a, x in left for b, y in right)
 
 
@@ -68,7 +68,7 @@ def derivative(body: Shape, target: Shape) -> Shape:
     for term, coefficient in body:
         inside = frozenset(factor for factor in term if factor[0].names & varying or factor[0].kind == "Objective")
         inside = inside or term  # It may depend on the target under another name, as θ does on λ.
-        terms.append(times(of_term(term - inside, coefficient), _atom("Derivative", of_term(inside), target)))
+        terms.append(times(of_term(term - inside, coefficient), applied("Derivative", of_term(inside), target)))
     return plus(terms)
 
 
@@ -122,13 +122,13 @@ def _shape(node: Node, scope: Scope) -> Shape:
         case n.Div(top, bottom):
             return times(_shape(top, scope), _power(_shape(bottom, scope), MINUS_ONE))
         case n.Pow(n.Constant("e"), exponent):
-            return _atom("exp", _shape(exponent, scope))
+            return applied("exp", _shape(exponent, scope))
         case n.Pow(base, exponent):
             return _power(_shape(base, scope), _shape(exponent, scope))
         case n.Call("log", (n.Call("exp", (n.LogPartition() as inner,)),)):  # log Z
             return _shape(inner, scope)
         case n.Call(function, arguments):
-            return _atom(function, *(_shape(argument, scope) for argument in arguments))
+            return applied(function, *(_shape(argument, scope) for argument in arguments))
         case n.Transpose(inner) | n.Shorthand(_, inner):
             return _shape(inner, scope)
         case n.Index(array, indices) if all(isinstance(index, n.Name) for index in indices):
@@ -138,14 +138,14 @@ def _shape(node: Node, scope: Scope) -> Shape:
         case n.Derivative(body, target):
             return derivative(_shape(body, scope), _shape(target, scope))
         case n.Probability(of):
-            return _atom("Probability", *(_shape(child, scope) for child in node.args), label=str(len(of)))
+            return applied("Probability", *(_shape(child, scope) for child in node.args), label=str(len(of)))
         case n.Datum(variable, n.Name()):
             return _datum(variable)
         case n.Sum() | n.Expectation() | n.Covariance() | n.Average() | n.DataExpectation():
             return _summed(node, scope)
     inner_scope = {**scope, **{x.name: _name(_bound_name(x.domain)) for x in node.args if isinstance(x, n.Binder)}}
     label = "" if isinstance(node, n.Binder) else " ".join(field for field in node.fields if isinstance(field, str))
-    return _atom(type(node).__name__, *(_shape(child, inner_scope) for child in node.args), label=label)
+    return applied(type(node).__name__, *(_shape(child, inner_scope) for child in node.args), label=label)
 
 
 def _summed(node: Node, scope: Scope) -> Shape:
@@ -189,10 +189,10 @@ def _is_total_mass(term: Term, name: str) -> bool:
 def _power(base: Shape, exponent: Shape) -> Shape:
     power = dict(exponent).get(Term(), Fraction(0))
     if exponent != constant(power) or power.denominator != 1 or abs(power) > 4 or not base:
-        return _atom("Pow", base, exponent)
+        return applied("Pow", base, exponent)
     if len(base) > 1 and power > 0:
         return reduce(times, [base] * int(power))
-    ((term, coefficient),) = base if len(base) == 1 else _atom("Add", base)
+    ((term, coefficient),) = base if len(base) == 1 else applied("Add", base)
     return of_term(((atom, own * int(power)) for atom, own in term if power), coefficient ** int(power))
 
 
@@ -202,7 +202,7 @@ def _merged(left: Term, right: Iterable[tuple[Atom, int]]) -> Iterator[tuple[Ato
     return (factor for factor in powers.items() if factor[1])
 
 
-def _atom(kind: str, *parts: Shape, label: str = "") -> Shape:
+def applied(kind: str, *parts: Shape, label: str = "") -> Shape:
     return of_term({(Atom(kind, label, parts, frozenset().union(*map(names_in, parts))), 1)})
 
 

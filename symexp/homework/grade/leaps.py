@@ -1,0 +1,123 @@
+"""Steps that are true and yet show nothing, because they are the goal in disguise or assume it.
+
+What a goal asks to have worked out is "pending": the derivative in ∇A = E[T], or the sum in E[X] = λ. A leap gets rid
+of that in one step, straight from the goal's left side or from its definition.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from symexp.homework.grade import shapes as s
+from symexp.homework.grade.links import Link, Side
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.domains import is_abstract, is_finite
+
+OF_THE_MODEL = {"Sum", "Probability", "LogPartition", "Objective"}  # Differentiating these is more than routine.
+PADDING = 2  # A formula this much longer than the goal's right side is still only that.
+
+
+class Leaps:
+    def __init__(self, goal: Link, starts: Collection[Side], ends: Collection[Side]) -> None:
+        """`starts` and `ends` are the answer's own forms of the goal's left and right sides."""
+        self.goal, self.starts, self.ends = goal, {x.shape for x in (goal.left, *starts)}, {x.shape for x in ends}
+        left, right = (side.operations for side in goal.sides)
+        is_closed = not right & OF_THE_MODEL
+        self.kinds = ({"Derivative"} | left & {"Sum"} | (OF_THE_MODEL if is_closed else set())) - right
+        if left == {"Probability"}:  # A density is there to be put in.
+            self.kinds.discard("Probability")
+        self.asked = self.pending(goal.left.shape)
+        self.hardest = max(self.asked, key=_weight, default=None)  # In a variance, the second moment.
+        # A sum of two or three terms is worked out by writing them down.
+        domains = [variable.domain for variable in goal.page.family.modelled]
+        self.is_short = all(is_finite(x) and not is_abstract(x) for x in domains) and is_closed
+
+    def pending(self, shape: s.Shape) -> set[s.Atom]:
+        """The outermost parts that are still to be worked out."""
+        outer = [atom for term, _ in shape for atom, _ in term]
+        inner = (self.pending(part) for atom in outer if atom.kind not in self.kinds for part in atom.parts)
+        return {atom for atom in outer if atom.kind in self.kinds}.union(*inner)
+
+    def is_leap(self, link: Link) -> bool:
+        if not link.is_right or not link.gap:
+            return False
+        if self.is_short and "Derivative" not in self.goal.left.operations:
+            return any(a.shape in self.starts and b.shape in self.ends and self._is_short(b) for a, b in link.both_ways)
+        return (
+            s.is_multiple(link.gap, self.goal.gap, by_anything=True)
+            or any(first.shape in self.starts and second.shape in self.ends for first, second in link.both_ways)
+            or self._is_rearranged(link)
+            or any(self.is_unworked(first) and self._is_bare_result(second) for first, second in link.both_ways)
+        )
+
+    def is_worked_out(self, equations: Iterable[Link]) -> bool:
+        """Whether these settle all that is pending on the goal's left, one part after another."""
+        gaps = [link.gap for link in equations]
+        for target in [x.parts[1] for x in s.atoms(self.goal.left.shape) if x.kind == "Derivative"]:
+            gaps += [s.derivative(gap, target) for gap in gaps]
+        groups, known = [self.pending(gap) for gap in gaps], set[s.Atom]()
+        while True:
+            open_ones = ({x for x in group - known if not self._is_routine(x, known)} for group in groups)
+            if not (settled := {x for group in open_ones if len(group) == 1 for x in group}):
+                return any((own := self.pending(start)) and own <= known for start in self.starts)
+            known |= settled
+
+    def _is_routine(self, atom: s.Atom, known: set[s.Atom]) -> bool:
+        """A derivative of an explicit formula, or of a sum of probabilities once that of a probability is known."""
+        if atom.kind != "Derivative" or atom in self.asked:
+            return False
+        inside = _kinds_in(atom) & OF_THE_MODEL
+        has_lemma = any(x.kind == "Derivative" and _kinds_in(x) & OF_THE_MODEL == {"Probability"} for x in known)
+        return not inside or (has_lemma and inside == {"Probability", "Sum"})
+
+    def _is_rearranged(self, link: Link) -> bool:
+        """Whether it gives what is asked for in nothing but the goal's own terms, as ∇Z = Z E[T] and E[X²] = λ² + λ do."""
+        own = self.pending(link.gap)
+        if self.hardest is None:
+            return False
+        if self.hardest.kind == "Sum" and "Probability" in _kinds_in(self.hardest):
+            is_quoted = all(x.kind == "Sum" and "Probability" in _kinds_in(x) for x in own)
+            return self.hardest in own and is_quoted and not self.goal.right.operations & OF_THE_MODEL and (
+                "Derivative" not in _kinds_in(self.hardest) or len(own) == 1
+            )
+        is_asked = len(own) == 1 and bool(own & {self.hardest, *_through_logarithm(self.hardest)})
+        allowed = self.goal.left.operations | self.goal.right.operations | {"Inverse", "Pow"}
+        return is_asked and link.left.operations | link.right.operations <= allowed
+
+    def is_unworked(self, side: Side) -> bool:
+        """Whether it is at most the goal's left side with definitions put in."""
+        node = side.spelled_out
+        if self.goal.left.is_derivative:
+            slopes = (x for x in side.atoms if x.kind == "Derivative")
+            return len(side.shape) == 1 and any(_kinds_in(slope) & OF_THE_MODEL for slope in slopes)
+        whole = node.arguments[0] if isinstance(node, n.Call) and node.function == "log" else node
+        if not isinstance(whole, n.Sum | n.Expectation):
+            return False
+        is_plain = "Sum" in self.kinds and not (whole.has(n.Statistic) and self.goal.right.operations & OF_THE_MODEL)
+        return bool(side.shape) and (is_plain or isinstance(whole.body, n.Probability))
+
+    def _is_bare_result(self, side: Side) -> bool:
+        """Whether it is the goal's right side, with no working left to see in it."""
+        if "Sum" not in self.goal.right.operations:
+            return side.shape == self.goal.right.shape and self._is_short(side)
+        sums = (x for x in side.node.walk() if isinstance(x, n.Sum) and not any(y.has(n.Rows) for y in x.binders))
+        return side.shape in self.ends and not any(x.body.has(n.Add) for x in map(build.as_printed, sums))
+
+    def _is_short(self, side: Side) -> bool:
+        return side.length <= self.goal.right.length + PADDING
+
+
+def _through_logarithm(atom: s.Atom) -> Iterator[s.Atom]:
+    """∇p for ∇ log p, and ∇Z for ∇A."""
+    if atom.kind == "Derivative":
+        body, target = atom.parts
+        inner = [x.parts[0] for term, _ in body for x, _ in term if x.kind == "log"] or [s.applied("exp", body)]
+        yield from (x for term, _ in s.derivative(inner[0], target) for x, _ in term)
+
+
+def _kinds_in(atom: s.Atom) -> set[str]:
+    return {x.kind for part in atom.parts for x in s.atoms(part)}
+
+
+def _weight(atom: s.Atom) -> tuple[int, str]:
+    powers = [abs(power) for part in atom.parts for term, _ in part for _, power in term]
+    return sum(powers) + sum(1 for part in atom.parts for _ in s.atoms(part)), atom.kind

@@ -1,0 +1,139 @@
+"""Whether what an answer calls its likelihood, or its score, is this model's.
+
+The checker takes a new formula on trust, and at the optimum any formula with the right root is 0. So neither a made-up
+objective nor a wrong derivative need make a step wrong, and both are looked for here, by value.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import isclose
+
+from symexp.homework.grade import shapes as s
+from symexp.homework.grade.links import Link, Side
+from symexp.homework.grade.routes import Doubt
+from symexp.homework.grade.values import Values
+from symexp.homework.judge.statements import Statement, has_data, without_constant
+from symexp.homework.resolve.objectives import LETTERS
+from symexp.homework.resolve.reader import CONSTANT
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+MADE_UP = "this is not the model's likelihood"
+WRONG_SLOPE = "this is not the derivative, though it may be 0 at the same place"
+A_LOSS = re.compile(r"negative|minus|loss|cost|minimi[sz]|NLL", re.IGNORECASE)
+
+
+class Likelihood:
+    def __init__(self, values: Values, unknown: str | None) -> None:
+        self.values, self.family = values, values.family
+        self.target = n.Name(unknown or self.family.theta.text)
+        self.objective = n.Objective(self.family.theta)
+        self.parameters = [x.name for x in self.family.usual or self.family.parameters] or [self.family.theta.text]
+
+    def scale(self, formula: Node, context: Statement, order: int = 1) -> float | None:
+        """The number that it is times the objective's derivative of that order."""
+        line = self.values.line(formula, build.derivative(self.objective, self.target, order), context)
+        return line.scale if line and line.is_exact else None
+
+    def is_cleared_score(self, formula: Node, context: Statement) -> bool:
+        """Whether it is the score times something free of the data, as after clearing denominators."""
+        for sign in (1, -1):
+            numbers = (build.number(Fraction(sign * (37 + 13 * k), 100)) for k in range(len(self.parameters)))
+            slots = tuple(map(n.Slot, self.parameters, numbers))
+            score = n.Derivative(self.objective, self.target)
+            if (line := self.values.line(n.Let(slots, formula), n.Let(slots, score), context)) and line.is_exact:
+                return True
+        return False
+
+    def scale_of_objective(self, formula: Node, context: Statement) -> float | None:
+        """The number that it, or its logarithm, is times the model's objective, but for a constant."""
+        formula = _without_multipliers(without_constant(formula), {*self.parameters, self.family.theta.text})
+        scales = (self.scale(n.Derivative(x, self.target), context) for x in (formula, build.log(formula)))
+        return next(filter(None, scales), None)
+
+    def differentiates(self, side: Side) -> bool:
+        """Whether it is a first derivative of the model's likelihood, in any form and in any parameter."""
+        bodies = (x for x in _differentiated(side.node) if has_data(x) and not x.has(n.Derivative))
+        return any(self.scale_of_objective(body, side.statement) for body in bodies)
+
+    def is_stated(self, link: Link) -> bool:
+        """Whether it gives a formula for the model's likelihood."""
+        side = link.right
+        is_formula = side.is_about_data and not side.operations & {"Derivative", "Objective"}
+        return is_formula and link.step.kind != "optimum" and bool(self.scale_of_objective(side.node, side.statement))
+
+    def faults(self, links: Sequence[Link]) -> Iterator[Doubt]:
+        """Among steps that the checker has passed."""
+        scale = None  # Of the page's objective.
+        for link in (link for link in links if link.is_right):
+            if is_worked_derivative(link):
+                if link.step.kind == "optimum" and self.values.fails_somewhere(link):
+                    yield Doubt(WRONG_SLOPE, link.step)
+            elif (order := named_order(link)) == 0:
+                scale = self.scale_of_objective(link.right.node, link.right.statement)
+                if not scale or not self._has_fitting_sign(link, scale) or self._has_stray_constant(link.right):
+                    yield Doubt(MADE_UP, link.step)
+            elif order:
+                own = self.scale(link.right.node, link.right.statement, order)
+                if not own or not isclose(own, scale or own, rel_tol=1e-5):
+                    yield Doubt(WRONG_SLOPE, link.step)
+
+    def _has_fitting_sign(self, link: Link, scale: float) -> bool:
+        head = link.chain.head
+        is_a_loss = bool(A_LOSS.search(link.words)) or (head is not None and head.item.text in ("J", "NLL"))
+        is_the_models = head is not None and head.item.text == self.family.notation.objective and scale > 0
+        return (scale > 0) != self.family.notation.negated or is_a_loss or is_the_models
+
+    def _has_stray_constant(self, side: Side) -> bool:
+        """Terms that are free of the parameters may be left out. Those that are written must be right."""
+        varying = {*self.parameters, self.family.theta.text}
+        if CONSTANT.text in side.node.free or not isinstance(side.node, n.Add):
+            return False
+        is_written = any(not term.free & varying for term in side.node.terms)
+        fixed = (own for term in side.shape if not s.names_in(own := frozenset([term])) & varying)
+        if not is_written and not any(atom.kind == "Datum" for own in fixed for atom in s.atoms(own)):
+            return False
+        line = self.values.line(side.node, self.objective, side.statement)
+        return not line or (is_written and not line.is_exact)
+
+
+def is_worked_derivative(link: Link) -> bool:
+    return any(
+        first.is_derivative and first.is_about_data and second.shape and not second.is_derivative
+        for first, second in link.both_ways
+    )
+
+
+def named_order(link: Link) -> int | None:
+    """0 if it gives a formula for L or ℓ, 1 if one for ℓ′ that was taken on trust, and so on."""
+    named = link.left.node.arguments[0] if isinstance(link.left.node, n.Call) else link.left.node
+    if not isinstance(named, n.Shorthand | n.Objective) or not link.right.is_about_data or link.step.kind == "optimum":
+        return None
+    head = link.chain.head
+    is_formula = not link.right.operations & {"Objective", "Derivative"} and not link.left.is_derivative
+    return head.item.primes if head and head.item.text in LETTERS and is_formula else None
+
+
+def _differentiated(node: Node) -> Iterator[Node]:
+    if isinstance(node, n.Derivative):
+        yield node.body
+    elif isinstance(node, n.Let):
+        yield from (n.Let(node.slots, body) for body in _differentiated(node.body))
+    else:
+        yield from (body for child in node.args if child.has(n.Derivative) for body in _differentiated(child))
+
+
+def _without_multipliers(formula: Node, parameters: set[str]) -> Node:
+    """A Lagrangian without its terms such as λ(1 - Σ πₖ), which are 0 wherever the parameters are allowed."""
+    if isinstance(formula, n.Shorthand):
+        return _without_multipliers(formula.body, parameters)
+
+    def is_constraint(term: Node) -> bool:
+        first, *rest = build.factors_of(term.operand if isinstance(term, n.Neg) else term)
+        is_multiplier = isinstance(first, n.Name) and first.text not in parameters
+        return is_multiplier and len(rest) == 1 and build.ONE in rest[0].walk() and rest[0].has(n.Sum) and not has_data(term)
+
+    kept = [term for term in build.terms_of(formula) if not is_constraint(term)]
+    return formula if len(kept) == len(build.terms_of(formula)) else build.add(*kept)

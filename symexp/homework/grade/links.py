@@ -1,0 +1,151 @@
+"""An answer's steps as links between formulas, each with the shapes of its two sides and the words around it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from symexp.homework.check import Subject
+from symexp.homework.declare.opening import opened
+from symexp.homework.declare.standard_form import piece_of
+from symexp.homework.document.segments import Segment
+from symexp.homework.grade import shapes as s
+from symexp.homework.judge.statements import Statement
+from symexp.homework.problems import Problem, problems
+from symexp.homework.scope.scope import Scope
+from symexp.homework.step import Step
+from symexp.homework.syntax.chains import Chain
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+# What still has to be worked out, unless the goal has it too.
+SYMBOLS = {"Probability", "LogPartition", "Statistic", "BaseMeasure"}
+OPERATIONS = {"Derivative", "Sum", "Product", "Objective", *SYMBOLS}
+ABOUT_DATA = {"Objective", "Datum"}
+INVERSES = {"log": "exp", "exp": "log"}
+
+
+@dataclass(frozen=True)
+class Side:
+    node: Node
+    statement: Statement  # That it stands in, which says what its free names are.
+    shape: s.Shape
+
+    @cached_property
+    def atoms(self) -> list[s.Atom]:
+        return list(s.atoms(self.shape))
+
+    @cached_property
+    def outer_atoms(self) -> set[s.Atom]:
+        return {atom for term, _ in self.shape for atom, _ in term}
+
+    @cached_property
+    def operations(self) -> set[str]:
+        return set(filter(None, map(_operation, self.atoms)))
+
+    @property
+    def is_derivative(self) -> bool:
+        """Whether every term of it is still to be differentiated."""
+        return bool(self.shape) and all(any(x.kind == "Derivative" for x, _ in term) for term, _ in self.shape)
+
+    @property
+    def is_about_data(self) -> bool:
+        return any(atom.kind in ABOUT_DATA for atom in self.atoms)
+
+    @property
+    def spelled_out(self) -> Node:
+        node = self.node
+        while isinstance(node, n.Shorthand):
+            node = node.body
+        return node
+
+    @property
+    def length(self) -> int:
+        """As it is written, before anything cancels."""
+        return sum(1 for _ in build.transform(self.node, _body).walk())
+
+    def is_as_simple_as(self, other: Side) -> bool:
+        return self.operations <= other.operations and len(self.atoms) <= 2 * len(other.atoms) + 1
+
+
+class Page:
+    """How some steps were written. Few answers need this, so it is parsed only when it is asked for."""
+
+    def __init__(self, parts: Sequence[Segment], subject: Subject) -> None:
+        self._parts, self.family = parts, subject.benches.declared.family
+
+    @cached_property
+    def problem(self) -> Problem:
+        family = self.family
+        return problems(self._parts, {*family.arrays.shapes, *family.labels, *family.notation.letters}, is_one=True)[0]
+
+    @cached_property
+    def scope(self) -> Scope:
+        return opened(self.problem.chains, self.problem.usage, self.family, True, None)
+
+    def link(self, step: Step) -> Link | None:
+        if (statement := step.statement) is None:
+            return None
+        left, right = (Side(x, statement, s.shape_of(x, self.family.notation.count)) for x in statement.relation.args)
+        return Link(step, left, right, statement.relation.sign, self)
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A step that could be read, with its two sides."""
+
+    step: Step
+    left: Side
+    right: Side
+    sign: str
+    page: Page
+
+    @property
+    def chain(self) -> Chain:
+        return self.page.problem.chains[self.step.chain]
+
+    @property
+    def words(self) -> str:
+        """The prose around its chain."""
+        return f"{self.chain.before} {self.chain.after} {self.chain.next_sentence}"
+
+    @property
+    def piece(self) -> str:
+        """The piece of a standard form that its chain gives, if any."""
+        return piece_of(self.chain, self.page.scope)
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.left, self.right
+
+    @property
+    def both_ways(self) -> tuple[tuple[Side, Side], ...]:
+        return self.sides, self.sides[::-1]
+
+    @cached_property
+    def gap(self) -> s.Shape:
+        """The greater side less the lesser."""
+        first, second = self.sides[::-1] if self.sign.startswith(("<", "prec")) else self.sides
+        return s.minus(first.shape, second.shape)
+
+    @property
+    def is_right(self) -> bool:
+        return self.step.verdict == "right"
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.step.verdict == "wrong"
+
+
+def _operation(atom: s.Atom) -> str | None:
+    if atom.kind in INVERSES and [x.kind for term, _ in atom.parts[0] for x, _ in term] == [INVERSES[atom.kind]]:
+        return "Inverse"
+    if atom.kind == "Pow" and s.names_in(atom.parts[1]):  # A standard form has exp(x log λ) for λˣ.
+        return "Pow"
+    return atom.kind if atom.kind in OPERATIONS else None
+
+
+def _body(node: Node) -> Node | None:
+    return build.transform(node.body, _body) if isinstance(node, n.Shorthand) else None

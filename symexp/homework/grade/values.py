@@ -1,0 +1,108 @@
+"""The questions that marking puts to the checker's judge. A class asks the same ones often, so answers are kept."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, permutations
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from symexp.homework.grade.links import Link, Side
+from symexp.homework.judge.judge import Benches, Judge
+from symexp.homework.judge.statements import Statement
+from symexp.homework.resolve.reader import CONSTANT
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.nodes import Node
+
+MOST_KEPT = 4000  # Answers, for one model.
+_kept = WeakKeyDictionary[Benches, dict[object, Any]]()
+
+
+class Line(NamedTuple):
+    """How one formula depends on another, where it is `scale` times the other plus a number."""
+
+    scale: float
+    is_exact: bool  # Whether that number is 0.
+
+
+class Values:
+    def __init__(self, benches: Benches) -> None:
+        self._judge, self._kept = Judge(benches), _kept.setdefault(benches, {})
+        self.family = self._judge.family
+        if len(self._kept) > MOST_KEPT:
+            self._kept.clear()
+
+    def are_equal(self, side: Side, wanted: Side, at_optimum: bool = False) -> bool:
+        """Allowing for other letters as subscripts, and for a general entry of a vector."""
+        context = replace(side.statement, free={**wanted.statement.free, **side.statement.free})
+        pairs = self._aligned(side.node, wanted.node)
+        return side.node == wanted.node or any(self._holds(n.Relation(*x), context, at_optimum) for x in pairs)
+
+    def fails_somewhere(self, link: Link) -> bool:
+        """Whether a right step is no identity: it holds only at the optimum, or in a case that the page names."""
+        relation = n.Relation(link.left.node, link.right.node, link.sign)
+        if link.sign == "propto" or CONSTANT.text in relation.free or link.left.spelled_out == link.right.node:
+            return False
+        return self._holds(relation, link.left.statement, False) is False
+
+    def line(self, formula: Node, other: Node, context: Statement) -> Line | None:
+        """None unless the formula is a multiple of the other, plus a number."""
+        for pair in self._aligned(formula, other):
+            statement = _plain(n.Relation(*pair), context)
+            if (key := ("line", *_key(statement))) not in self._kept:
+                outcome = self._judge.test(statement).outcome
+                self._kept[key] = _line(*(x.primal for x in outcome.sides)) if outcome and outcome.sides else None
+            if self._kept[key]:
+                return self._kept[key]
+        return None
+
+    def _holds(self, relation: n.Relation, context: Statement, at_optimum: bool) -> bool | None:
+        judge, statement = self._judge, _plain(relation, context)
+        if (key := (at_optimum, *_key(statement))) not in self._kept:
+            found = judge.test(statement, True, quick=True) if at_optimum else judge.test_anywhere(statement, True)[0]
+            self._kept[key] = found.holds
+        return self._kept[key]
+
+    def _aligned(self, own: Node, other: Node) -> Iterator[tuple[Node, Node]]:
+        """The two, with their general subscripts matched up in each possible way."""
+        ours, theirs = self._subscripts(own), self._subscripts(other)
+        if not ours or set(ours) == set(theirs):
+            yield own, other
+        for order in islice(permutations(map(n.Name, ours or theirs)), 6 * bool(ours or theirs)):
+            if len(ours) == len(theirs):
+                yield own, build.substitute(other, dict(zip(theirs, order, strict=True)))
+            elif not theirs:
+                yield own, n.Index(other, order)
+            elif not ours:
+                yield n.Index(own, order), other
+
+    def _subscripts(self, node: Node) -> list[str]:
+        if not node.has(n.Index):
+            return []
+        written = {x.text for part in node.walk() if isinstance(part, n.Index) for x in part.indices if type(x) is n.Name}
+        return sorted(written & node.free - {*self.family.by_name, *self.family.constants})
+
+
+def _plain(relation: n.Relation, context: Statement) -> Statement:
+    return replace(context, relation=relation, condition=None, search=None)
+
+
+def _key(statement: Statement) -> tuple[object, ...]:
+    return statement.relation, frozenset(statement.free.items()), statement.matrices, statement.as_numbers
+
+
+@np.errstate(all="ignore")
+def _line(ours: Any, theirs: Any) -> Line | None:
+    try:
+        ours, theirs = map(np.ravel, np.broadcast_arrays(ours, theirs))
+    except ValueError:
+        return None
+    ours, theirs = (x[np.isfinite(ours + theirs)] for x in (ours, theirs))
+    if len(np.unique(theirs)) < 3:
+        return None
+    scale, shift = np.polyfit(theirs, ours, 1)
+    slack = 1e-7 * abs(ours).max()
+    fits = abs(scale * theirs + shift - ours).max() <= slack < np.ptp(ours)
+    return Line(float(scale), bool(abs(shift) <= slack)) if fits else None
