@@ -88,7 +88,7 @@ def _part(question: Question, route: Route, steps: Sequence[Step], slips: Sequen
     if not route.sound:
         return Credit(0, "No sound step towards the goal was found.", doubts, slips)
     length = route.sound + len(slips) + unchecked
-    if not route.ended:
+    if not route.ended or not (wrong or unchecked):
         length = max(length + STEPS_MISSING, question.steps or 0)
     counts = {"sound step": route.sound, "slip": len(slips), "unchecked step": unchecked}
     account = f"The route has {' and '.join(f'{k} {noun}' + 's' * (k > 1) for noun, k in counts.items() if k)}."

@@ -7,9 +7,10 @@ from dataclasses import replace
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.deduction import Premises
 from symexp.homework.grade.likelihood import Likelihood, is_worked_derivative, named_order
-from symexp.homework.grade.links import Link, Side
+from symexp.homework.grade.links import Link, Side, from_chain_starts
 from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
 from symexp.homework.grade.values import Values
+from symexp.language import build
 from symexp.language import nodes as n
 
 NO_SCORE = "the result is right, but it was not found to come from the model's likelihood"
@@ -32,7 +33,7 @@ class Solving:
 
     def route(self) -> Route:
         links, chains = self.links, chains_of(self.links)
-        results = [link for link in _from_chain_starts(links) if self._is_result(link)]
+        results = [link for link in from_chain_starts(links) if self._is_result(link)]
         # A condition may be left as 0 = ∇L = a - b.
         follows = not self.unknown and Premises(enumerate(x.gap for x in links if x.is_right)).giving(self.goal.gap)
         if fault := next(self.likelihood.faults(links), None):
@@ -44,16 +45,15 @@ class Solving:
             return Route(chains, sound_steps(links), reached=True, ended=True)
         if not slopes and not is_shown:
             return self._unstarted(results)
-        if results and not any(link.is_wrong for link in links):
-            return Route(chains, doubts=[Doubt(NO_SCORE, slopes[0].step)])
+        if results:
+            return Route(chains, min(1, sound_steps(links)), ended=True, doubts=[Doubt(NO_SCORE, slopes[0].step)])
         solved = [link for link in links if any(side.shape == self.goal.left.shape for side in link.sides)]
         # The result may be there in another form, or under a letter that the checker takes for a new symbol.
-        near = [x for x in links if x.step.kind == "optimum" and all(map(_may_be_final, x.sides))]
-        near = [link for link in near if not self.unknown or any(map(_is_name, link.sides))]
-        near += [link for link in links[-1:] if link.step.kind == "definition"]
-        near += [link for link in links[-1:] if "$" in link.chain.next_sentence]  # "This is 0 at $x̄$."
-        doubts = [Doubt(OTHER_FORM, link.step) for link in near[-1:] if not any(x.is_wrong for x in links)]
-        return Route(chains, sound_steps(links), False, bool(results or solved or near), doubts)
+        last = links[-1]
+        is_open = not all(side.shape for side in last.sides) or last.step.chain in chains_of(slopes)
+        may_be_done = not is_open or "$" in last.chain.next_sentence  # As in "This is 0 at $x̄$."
+        doubts = [Doubt(OTHER_FORM, last.step)] * (may_be_done and not any(link.is_wrong for link in links))
+        return Route(chains, sound_steps(links), False, bool(solved or doubts), doubts)
 
     def _unstarted(self, results: Sequence[Link]) -> Route:
         """With no derivative, writing out the likelihood is all the progress that there can be."""
@@ -81,7 +81,11 @@ class Solving:
 
     def _is_result(self, link: Link) -> bool:
         goal, unknown = self.goal, self.unknown
-        if link.sign != goal.sign or link.step.kind != "optimum":
+        if link.sign != goal.sign:
+            return False
+        if unknown and build.as_printed(link.left.node) == build.as_printed(goal.left.node) and link.left.is_about_data:
+            return self._is_like(link.right, goal.right)  # An earlier line has put a formula in for the symbol.
+        if link.step.kind != "optimum":
             return False
         if unknown is None and link.left.shape and link.right.shape and s.is_multiple(link.gap, goal.gap):
             return True
@@ -114,7 +118,7 @@ class Solving:
         stated = [link.step.statement for link in results]
         has_likelihood = any(map(likelihood.is_stated, right))
         is_matching = bool(self.unknown) and any(map(_is_mean, right)) and any(MATCHING_WORDS.search(x.words) for x in right)
-        for link in _from_chain_starts(self.links):
+        for link in from_chain_starts(self.links):
             is_result = any(link.step.statement is statement for statement in stated)
             if is_result and not (has_likelihood or is_matching):
                 return False  # What comes after it may have been worked backwards.
@@ -130,23 +134,6 @@ class Solving:
         return False
 
 
-def _from_chain_starts(links: Sequence[Link]) -> Iterator[Link]:
-    """Each right step, and also what it says together with the right steps before it in its chain."""
-    start: Link | None = None
-    for link in links:
-        if start and link.is_right and link.sign == start.sign == "=" and link.step.chain == start.step.chain:
-            kind = "optimum" if "optimum" in (start.step.kind, link.step.kind) else link.step.kind
-            start = replace(link, step=replace(link.step, kind=kind), left=start.left)
-            yield start
-        else:
-            start = link if link.is_right else None
-        yield from [link] * link.is_right
-
-
-def _is_name(side: Side) -> bool:
-    return [atom.kind for atom in side.atoms] == ["Name"]
-
-
 def _is_start(link: Link) -> bool:
     """Whether it is ∇L = 0."""
     return any(first.is_derivative and not second.shape for first, second in link.both_ways)
@@ -156,7 +143,3 @@ def _is_mean(link: Link) -> bool:
     """Whether it is about a mean of the model's, as E[T] or as ∇A."""
     is_slope = any(x.is_derivative and "LogPartition" in x.operations for x in link.sides)
     return is_slope or any(x.node.has(n.Expectation) and not x.node.has(n.Covariance) for x in link.sides)
-
-
-def _may_be_final(side: Side) -> bool:
-    return bool(side.shape) and "Objective" not in side.operations

@@ -7,7 +7,7 @@ from dataclasses import replace
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.deduction import Premises, Weights
 from symexp.homework.grade.leaps import Leaps
-from symexp.homework.grade.links import SYMBOLS, Link, Side
+from symexp.homework.grade.links import SYMBOLS, Link, Side, from_chain_starts
 from symexp.homework.grade.routes import (
     COPIED, NOT_GENERAL, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
 )
@@ -95,7 +95,7 @@ class _Search:
         """The goal may be stated as a conclusion, once all that it asks for has been worked out."""
         equations = [link for link in self.work if link.is_right and link.sign == "=" and link.gap]
         is_stated = any(side.shape in _shapes(self.ends) for link in self.leaps for side in link.sides)
-        if not is_stated or self.goal.sign != "=" or not self.tasks.is_worked_out(equations):
+        if not is_stated or self.goal.sign != "=" or not self.tasks.is_worked_out(from_chain_starts(equations)):
             return None
         direct = self._direct([self.goal.left, *self.starts])
         own = self._in_chains([*direct, *self._lemmas([*direct, *self.leaps]), *equations])

@@ -19,7 +19,7 @@ PADDING = 2  # A formula this much longer than the goal's right side is still on
 class Leaps:
     def __init__(self, goal: Link, starts: Collection[Side], ends: Collection[Side]) -> None:
         """`starts` and `ends` are the answer's own forms of the goal's left and right sides."""
-        self.goal, self.starts, self.ends = goal, {x.shape for x in (goal.left, *starts)}, {x.shape for x in ends}
+        self.goal, self.starts, self.ends = goal, [x.shape for x in (goal.left, *starts)], {x.shape for x in ends}
         left, right = (side.operations for side in goal.sides)
         is_closed = not right & OF_THE_MODEL
         self.kinds = ({"Derivative"} | left & {"Sum"} | (OF_THE_MODEL if is_closed else set())) - right
@@ -54,20 +54,17 @@ class Leaps:
         gaps = [link.gap for link in equations]
         for target in [x.parts[1] for x in s.atoms(self.goal.left.shape) if x.kind == "Derivative"]:
             gaps += [s.derivative(gap, target) for gap in gaps]
-        groups, known = [self.pending(gap) for gap in gaps], set[s.Atom]()
+        groups, goals = ([self._anonymous(self.pending(x)) for x in shapes] for shapes in (gaps, self.starts))
+        # The mean may be taken as known on the way to the variance.
+        known = self._anonymous(x for x in self.asked if x.kind == "Sum" and x != self.hardest)
         while True:
-            open_ones = ({x for x in group - known if not self._is_routine(x, known)} for group in groups)
-            if not (settled := {x for group in open_ones if len(group) == 1 for x in group}):
-                return any((own := self.pending(start)) and own <= known for start in self.starts)
+            unknown = ({x for x in group - known if x in goals[0] or not _is_routine(x, known)} for group in groups)
+            if not (settled := {x for group in unknown if len(group) == 1 for x in group}):
+                return any(own and own <= known for own in goals)
             known |= settled
 
-    def _is_routine(self, atom: s.Atom, known: set[s.Atom]) -> bool:
-        """A derivative of an explicit formula, or of a sum of probabilities once that of a probability is known."""
-        if atom.kind != "Derivative" or atom in self.asked:
-            return False
-        inside = _kinds_in(atom) & OF_THE_MODEL
-        has_lemma = any(x.kind == "Derivative" and _kinds_in(x) & OF_THE_MODEL == {"Probability"} for x in known)
-        return not inside or (has_lemma and inside == {"Probability", "Sum"})
+    def _anonymous(self, atoms: Iterable[s.Atom]) -> set[s.Atom]:
+        return {s.anonymous(atom, self.goal.page.family.by_name) for atom in atoms}
 
     def _is_rearranged(self, link: Link) -> bool:
         """Whether it gives what is asked for in nothing but the goal's own terms, as ∇Z = Z E[T] and E[X²] = λ² + λ do."""
@@ -76,9 +73,9 @@ class Leaps:
             return False
         if self.hardest.kind == "Sum" and "Probability" in _kinds_in(self.hardest):
             is_quoted = all(x.kind == "Sum" and "Probability" in _kinds_in(x) for x in own)
-            return self.hardest in own and is_quoted and not self.goal.right.operations & OF_THE_MODEL and (
-                "Derivative" not in _kinds_in(self.hardest) or len(own) == 1
-            )
+            has_others = (link.left.operations | link.right.operations) - self.goal.left.operations
+            is_quoted = is_quoted and not has_others & {"Derivative", "LogPartition", "Statistic"}
+            return self.hardest in own and is_quoted and (len(own) == 1 or "Derivative" not in _kinds_in(self.hardest))
         is_asked = len(own) == 1 and bool(own & {self.hardest, *_through_logarithm(self.hardest)})
         allowed = self.goal.left.operations | self.goal.right.operations | {"Inverse", "Pow"}
         return is_asked and link.left.operations | link.right.operations <= allowed
@@ -92,8 +89,9 @@ class Leaps:
         whole = node.arguments[0] if isinstance(node, n.Call) and node.function == "log" else node
         if not isinstance(whole, n.Sum | n.Expectation):
             return False
-        is_plain = "Sum" in self.kinds and not (whole.has(n.Statistic) and self.goal.right.operations & OF_THE_MODEL)
-        return bool(side.shape) and (is_plain or isinstance(whole.body, n.Probability))
+        if "Probability" in side.operations:  # It is another mean, unless it is a marginal.
+            return side.shape in self.starts or (isinstance(whole, n.Sum) and isinstance(whole.body, n.Probability))
+        return "Sum" in self.kinds and "Sum" in side.operations
 
     def _is_bare_result(self, side: Side) -> bool:
         """Whether it is the goal's right side, with no working left to see in it."""
@@ -104,6 +102,13 @@ class Leaps:
 
     def _is_short(self, side: Side) -> bool:
         return side.length <= self.goal.right.length + PADDING
+
+
+def _is_routine(atom: s.Atom, known: set[s.Atom]) -> bool:
+    """A derivative of an explicit formula, or of a sum of probabilities once that of a probability is known."""
+    inside = _kinds_in(atom) & OF_THE_MODEL
+    has_lemma = any(x.kind == "Derivative" and _kinds_in(x) & OF_THE_MODEL == {"Probability"} for x in known)
+    return atom.kind == "Derivative" and (not inside or (has_lemma and inside == {"Probability", "Sum"}))
 
 
 def _through_logarithm(atom: s.Atom) -> Iterator[s.Atom]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symexp.homework.check import Subject
@@ -137,6 +137,20 @@ class Link:
     @property
     def is_wrong(self) -> bool:
         return self.step.verdict == "wrong"
+
+
+def from_chain_starts(links: Iterable[Link]) -> Iterator[Link]:
+    """Each right step, and also what it says together with the right steps just before it in its chain."""
+    start: Link | None = None
+    for link in links:
+        goes_on = start and link.step.chain == start.step.chain and link.left.shape == start.right.shape
+        if start and goes_on and link.is_right and link.sign == start.sign == "=":
+            kind = "optimum" if "optimum" in (start.step.kind, link.step.kind) else link.step.kind
+            start = replace(link, step=replace(link.step, kind=kind), left=start.left)
+            yield start
+        else:
+            start = link if link.is_right else None
+        yield from [link] * link.is_right
 
 
 def _operation(atom: s.Atom) -> str | None:

@@ -8,7 +8,7 @@ line takes up another. Whether anything is true is always the checker's to say.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import NamedTuple
@@ -95,6 +95,14 @@ def atoms(shape: Shape) -> Iterator[Atom]:
             yield atom
             for part in atom.parts:
                 yield from atoms(part)
+
+
+def anonymous(atom: Atom, variables: Collection[str]) -> Atom:
+    """The same whether these variables are free in it or bound by a sum around it."""
+    if atom.kind == "Name":
+        return Atom("Name", "#" if atom.label in variables or atom.label.startswith("#") else atom.label)
+    parts = (plus(of_term(((anonymous(x, variables), k) for x, k in term), c) for term, c in part) for part in atom.parts)
+    return Atom(atom.kind, atom.label, tuple(parts))
 
 
 def names_in(shape: Shape) -> frozenset[str]:
