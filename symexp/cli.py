@@ -28,7 +28,7 @@ def _parser() -> argparse.ArgumentParser:
         if json:
             sub.add_argument("--json", action="store_true", help="print the results as JSON")
         if name != "models":
-            _add_model_options(sub, inline=name != "grade")
+            _add_model_options(sub, inline=name not in ("grade", "autograder"))
         return sub
 
     rows = "the rows to show, in order and separated by commas, or 'all'"
@@ -74,6 +74,14 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument("assignment", metavar="ASSIGNMENT", help="a TOML file of questions")
     grade.add_argument("submissions", metavar="FOLDER", help="a folder or a zip, plain or from a course system")
     grade.add_argument("-o", "--output", metavar="DIR", default="marks", help="where the results go (default: marks)")
+    grade.add_argument("--worksheet", metavar="FILE", help="Moodle's offline grading worksheet, to fill in")
+
+    autograder = command("autograder", "write an autograder for Gradescope")
+    autograder.add_argument("assignment", metavar="ASSIGNMENT", help="a TOML file of questions")
+    autograder.add_argument("-o", "--output", metavar="FILE", help="the zip to upload (default: autograder.zip)")
+    autograder.add_argument(
+        "--mark", metavar="FOLDER", help="write one student's results.json instead, as the zip does"
+    )
 
     fit = command("fit", "maximise the likelihood, and show the moments matching", "?", json=True)
     fit.add_argument("data", metavar="DATA.csv", help="columns named as the variables: x1, x2, ... for an array")

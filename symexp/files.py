@@ -1,9 +1,11 @@
 """Reading users' files, and writing ours so that a failure loses nothing."""
 
 import os
+import shutil
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,26 +51,68 @@ def refuse_to_overwrite(output: str | os.PathLike[str], inputs: Iterable[Path]) 
         raise SymexpError(f"{output} is part of the input, so nothing is written there. Choose another name.")
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write every file beside its target first, so that a full disk or Ctrl-C leaves the old ones whole."""
-    drafts = {path: path.with_name(f".symexp-{os.getpid()}-{count}.part") for count, path in enumerate(contents)}
-    begun = []
+def write_files(contents: Mapping[Path, bytes], removed: Iterable[Path] = ()) -> None:
+    """Write some files and remove others, all together or not at all, despite a full disk, a locked file or Ctrl-C."""
+    targets = [*removed, *contents]  # Where letter case does not count, a file may be among both.
+    drafts, copies = (
+        {path: path.with_name(f".symexp-{os.getpid()}-{count}.{ending}") for count, path in enumerate(targets)}
+        for ending in ("part", "old")
+    )
+    changed = list[Path]()
     try:
-        for path, draft in drafts.items():
-            if path.is_dir():
-                raise SymexpError(f"Cannot write {path}: it is a folder.")
-            if path.exists() and not os.access(path, os.W_OK):
-                raise SymexpError(f"Cannot write {path}: it is read-only.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with open(draft, "wb") as file:
-                begun.append(draft)
-                if path.exists():  # Marks that were kept private stay so.
-                    draft.chmod(path.stat().st_mode)
-                file.write(contents[path])
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        raise SymexpError(f"Cannot write {path}: {error.strerror}.") from None
+        for path in targets:
+            _prepare(path, drafts[path], contents.get(path))
+            if targets[1:] and path.exists():
+                _keep(path, copies[path])
+        for path in targets:
+            changed.append(path)
+            if drafts[path].exists():
+                drafts[path].replace(path)
+            else:
+                path.unlink(missing_ok=True)
+    except BaseException as error:
+        for done in changed[::-1] if targets[1:] else ():
+            _restore(done, copies, is_new=not drafts[done].exists())
+        if isinstance(error, OSError):
+            hint = " If another program has it open, close it there." * (
+                isinstance(error, PermissionError) and bool(changed)
+            )
+            raise SymexpError(f"Cannot write {path}: {error.strerror}.{hint}") from None
+        raise
     finally:
-        for draft in begun:
-            draft.unlink(missing_ok=True)
+        for spare in (*drafts.values(), *copies.values()):
+            with suppress(OSError):
+                spare.unlink()
+
+
+def _prepare(path: Path, draft: Path, content: bytes | None) -> None:
+    if content is None:
+        return
+    if path.is_dir():
+        raise SymexpError(f"Cannot write {path}: it is a folder.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise SymexpError(f"Cannot write {path}: it is read-only.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(draft, "wb") as file:
+        if path.exists():  # Marks that were kept private stay so.
+            draft.chmod(path.stat().st_mode)
+        file.write(content)
+
+
+def _keep(path: Path, copy: Path) -> None:
+    try:
+        os.link(path, copy)
+    except OSError:  # Not every file system has links.
+        shutil.copy2(path, copy)
+
+
+def _restore(path: Path, copies: dict[Path, Path], is_new: bool) -> None:
+    """Put back what was there. If even that fails, its copy is left on the disk."""
+    try:
+        if is_new and copies[path].exists():
+            copies[path].replace(path)
+        elif is_new:
+            path.unlink(missing_ok=True)
+    except OSError:
+        if not path.exists() or not copies[path].exists() or not path.samefile(copies[path]):
+            del copies[path]

@@ -9,7 +9,7 @@ from symexp import limits
 from symexp.api import check, load_assignment
 from symexp.commands import common
 from symexp.errors import SymexpError
-from symexp.files import FOR_HOMEWORK, decode, refuse_to_overwrite
+from symexp.files import FOR_HOMEWORK, decode, read_text, refuse_to_overwrite
 from symexp.homework.document.source import files_of, read_sources, sources
 from symexp.homework.report import Report
 from symexp.render.formats import ending_of
@@ -43,12 +43,15 @@ def run(options: Namespace) -> int:
 def _with_marks(options: Namespace, work: str | Path) -> int:
     """The marks that `grade` would give. The assignment alone says what the models and macros are."""
     from symexp.homework.grade.marking import mark_paper
+    from symexp.homework.grade.nbgrader import lecturers_cells
 
     if options.macros or common.models(options, options.model):
         raise SymexpError("An assignment names its own models and macros, so give none beside it.")
     assignment = load_assignment(options.assignment, options.notation, options.seed)
     document = sources(work) if isinstance(work, str) else read_sources(work, work.parent)
-    paper, steps = mark_paper(assignment, "" if isinstance(work, str) else work.stem, [document])
+    cells = lecturers_cells(work if isinstance(work, str) else read_text(work))
+    given = {(source.name, source.cell) for source in document if source.cell in cells}
+    paper, steps = mark_paper(assignment, "" if isinstance(work, str) else work.stem, [document], given)
     report = Report(", ".join(dict.fromkeys(question.subject.name for question in assignment.questions)), steps, [])
     if options.output:
         refuse_to_overwrite(options.output, [*files_of(document), *assignment.files])

@@ -74,6 +74,21 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Histogram(Table):
+    """Counts, which HTML draws as stacked bars. The other formats print them as the table that this also is."""
+
+    bars: Sequence[tuple[str, Sequence[int]]] = ()  # The label of each, and its count in each series.
+    series: Sequence[str] = ()
+    across: str = ""  # What the labels are.
+
+    @staticmethod
+    def of(across: str, series: Sequence[str], bars: Sequence[tuple[str, Sequence[int]]]) -> Histogram:
+        rows = [[label, *map(str, counts)] for label, counts in bars]
+        table = simple_table([across, *series], rows, [1] * (1 + len(series)))
+        return Histogram(table.header, table.rows, table.shares, bars=bars, series=series, across=across)
+
+
+@dataclass(frozen=True)
 class PageBreak:
     kind: ClassVar = "break"
 

@@ -1,8 +1,10 @@
 """Marking a whole class.
 
-assignment.py checks the questions. download.py, layouts.py and unpacking.py find each student's text, and
-matching.py divides it among the questions. The checker marks the steps. identities.py, estimates.py and pieces.py
-find how they lead to a goal, and credit.py what that earns. gradebook.py saves the results.
+assignment.py checks the questions. download.py, layouts.py, systems.py, nbgrader.py, typed.py and unpacking.py find
+each student's text, and matching.py divides it among the questions. The checker marks the steps, which links.py joins
+by their shapes (shapes.py) and values.py compares. identities.py (with leaps.py), estimates.py (with likelihood.py) and
+pieces.py find how they lead to a goal, and credit.py what that earns. groups.py names the answers that are alike.
+gradebook.py saves the results, with uploads.py and earlier.py. autograder.py and wheel.py make Gradescope's autograder.
 """
 
 import os
@@ -20,16 +22,19 @@ from symexp.homework.grade.download import Download
 from symexp.homework.grade.gradebook import Gradebook, Marked
 from symexp.homework.grade.layouts import Submission, submissions
 from symexp.homework.grade.marking import mark_paper, unmarked
-from symexp.homework.grade.paper import Paper
+from symexp.homework.grade.paper import Paper, Query
 from symexp.homework.grade.unpacking import Unpacked
 from symexp.homework.grade.workers import on_all_cores
 from symexp.render.progress import progress
+
+FAULT = "symexp failed on it ({})"
+A_GROUP = "it seems to be a group's, and has one row for all its members"
 
 
 def grade(assignment: Assignment, path: Path) -> Gradebook:
     with closing(Download(path)) as download, TemporaryDirectory(prefix="symexp-") as scratch:
         own_files = {Path(os.path.relpath(file, path)).as_posix() for file in assignment.files}
-        found = submissions(download, own_files)
+        found = submissions(download, assignment, own_files)
         download.close()  # Each worker must open a zip for itself, or they would share their place in it.
         died = partial(_failed, assignment, "marking it ended the process, perhaps for lack of memory")
         results = on_all_cores(partial(_marked, assignment, download, scratch), found, died)
@@ -37,6 +42,12 @@ def grade(assignment: Assignment, path: Path) -> Gradebook:
             return Gradebook(assignment, _counted(results, len(found)), path)
         except OSError as error:
             raise SymexpError(f"Cannot keep the feedback in {gettempdir()}: {error.strerror}.") from None
+
+
+def grade_one(assignment: Assignment, path: Path) -> Paper:
+    """Mark a folder that holds one student's files."""
+    with closing(Download(path)) as download, TemporaryDirectory(prefix="symexp-") as scratch:
+        return _contained(assignment, download, scratch, Submission("", [x for x in download.entries() if x.key]))
 
 
 def _counted(results: Iterator[Marked], total: int) -> Iterator[Marked]:
@@ -47,23 +58,35 @@ def _counted(results: Iterator[Marked], total: int) -> Iterator[Marked]:
 
 
 def _marked(assignment: Assignment, download: Download, scratch: str, submission: Submission) -> Marked:
+    paper = _contained(assignment, download, scratch, submission)
+    try:
+        return Marked.of(_handed_in(paper, submission))
+    except Exception as error:
+        return _failed(assignment, FAULT.format(type(error).__name__), submission)
+
+
+def _contained(assignment: Assignment, download: Download, scratch: str, submission: Submission) -> Paper:
     try:
         with TemporaryDirectory(dir=scratch) as folder:
-            files = Unpacked(download, submission.entries, Path(folder))
-            return Marked.of(replace(_paper(assignment, submission.student, files), late=submission.late))
+            return _paper(assignment, submission.student, Unpacked(download, submission.entries, Path(folder)))
     except Exception as error:  # Even a fault of ours must not cost the rest of the class its marks.
-        return _failed(assignment, f"symexp failed on it ({type(error).__name__})", submission)
+        return unmarked(assignment, submission.student, [FAULT.format(type(error).__name__)])
 
 
 def _failed(assignment: Assignment, reason: str, submission: Submission) -> Marked:
-    return Marked.of(replace(unmarked(assignment, submission.student, [reason]), late=submission.late))
+    return Marked.of(_handed_in(unmarked(assignment, submission.student, [reason]), submission))
+
+
+def _handed_in(paper: Paper, submission: Submission) -> Paper:
+    queries = (*paper.queries, *[Query(A_GROUP)] * submission.account.is_group)
+    return replace(paper, queries=queries, late=submission.late, account=submission.account)
 
 
 def _paper(assignment: Assignment, student: str, files: Unpacked) -> Paper:
     if not (documents := files.documents()):
         return unmarked(assignment, student, files.troubles or [_nothing_in(files.others)])
     try:
-        paper, _ = mark_paper(assignment, student, documents)
+        paper, _ = mark_paper(assignment, student, documents, files.given_cells())
     except SymexpError as error:
         return unmarked(assignment, student, [*files.troubles, str(error)])
     return replace(paper, queries=(*unmarked(assignment, student, files.troubles).queries, *paper.queries))

@@ -1,7 +1,9 @@
 """An assignment, checked before any student is: its models load, and its goals are readable and true."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import groupby
@@ -14,12 +16,14 @@ from symexp.family.formulas import located
 from symexp.files import read_toml
 from symexp.homework.check import Subject, mark
 from symexp.homework.document import read_document
+from symexp.homework.document.macros import Macro, macros_of
+from symexp.homework.document.source import Source, files_of, read_sources
 from symexp.homework.grade.links import Link, Page
 from symexp.homework.grade.matching import label_of
 from symexp.homework.grade.pieces import asks_for_pieces
 from symexp.homework.grade.stored import NAME, NUMBER, TABLES, TEXT, TEXTS, WHOLE, checked
 
-KEYS = {"title": TEXT, "macros": TEXT, "partial": NUMBER, "question": TABLES}
+KEYS = {"title": TEXT, "macros": TEXT, "partial": NUMBER, "nbgrader": TEXT, "question": TABLES}
 QUESTION_KEYS = {"name": NAME, "model": TEXT, "goal": TEXTS, "points": NUMBER, "steps": WHOLE, "partial": NUMBER}
 COLUMNS = ("student", "total", "review")
 PARTIAL = 0.75
@@ -47,7 +51,13 @@ class Assignment:
     questions: list[Question]
     macros: dict[str, Macro] | None
     macro_file: Path | None
-    files: list[Path]  # All that it is made of.
+    files: list[Path]  # All that it is made of, with its own file first.
+    nbgrader: str = ""  # Its folder among each student's.
+    is_pinned: bool = False  # Whether it names a file by its full path, and so cannot be moved.
+
+    @property
+    def points(self) -> float:
+        return sum(question.points for question in self.questions)
 
 
 def read_assignment(path: Path, load: Loader) -> Assignment:
@@ -57,7 +67,8 @@ def read_assignment(path: Path, load: Loader) -> Assignment:
         if not checked(keys, KEYS).get("question"):
             raise SymexpError("It has no [[question]].")
         macro_file = path.parent / keys["macros"] if "macros" in keys else None
-        macros = macros_of(read_sources(macro_file, macro_file.parent)) if macro_file else None
+        course = read_sources(macro_file, macro_file.parent) if macro_file else []
+        macros = macros_of(course) if macro_file else None
         for number, table in enumerate(keys["question"], 1):
             with located(f"question {table.get('name', number) if isinstance(table, dict) else number}"):
                 own = {
@@ -66,8 +77,18 @@ def read_assignment(path: Path, load: Loader) -> Assignment:
                 }
                 questions.append(_question(own, path.parent, load, macros))
                 _check_name(questions[-1].name, questions[:-1])
-    files = [path, *filter(None, [macro_file]), *(path.parent / table["model"] for table in keys["question"])]
-    return Assignment(keys.get("title", path.stem), questions, macros, macro_file, files)
+    models = [table["model"] for table in keys["question"] if _is_file(table["model"], path.parent)]
+    files = [path, *filter(None, [macro_file]), *files_of(course), *(path.parent / model for model in models)]
+    is_pinned = any(Path(name).is_absolute() for name in (*models, keys.get("macros", "")))
+    return Assignment(
+        keys.get("title", path.stem), questions, macros, macro_file, files, keys.get("nbgrader", ""), is_pinned
+    )
+
+
+def _is_file(model: str, folder: Path) -> bool:
+    if model in catalog.names():
+        return False
+    return os.path.isfile(folder / model) or (catalog.is_path(model) and not catalog.is_laws(model))
 
 
 def _question(keys: dict[str, Any], folder: Path, load: Loader, macros: dict[str, Macro] | None) -> Question:
@@ -78,11 +99,10 @@ def _question(keys: dict[str, Any], folder: Path, load: Loader, macros: dict[str
     if not 0 <= keys["partial"] < 1:
         raise SymexpError("'partial' is a share of the points: at least 0, and less than 1.")
     model = keys["model"]
-    is_file = model not in catalog.names() and (catalog.is_path(model) or (folder / model).is_file())
-    if not is_file:
+    if not (is_file := _is_file(model, folder)) and not catalog.is_laws(model):
         catalog.text(model)  # Refuses an unknown name, even if the working folder has a file of that name.
-    subject = load(folder / model if is_file else model)
-    goals = _goals([keys["goal"]] if isinstance(keys["goal"], str) else keys["goal"], subject, macros)
+    subject, texts = load(folder / model if is_file else model), keys["goal"]
+    subject, goals = _in_either_parameters([texts] if isinstance(texts, str) else texts, subject, macros)
     return Question(str(keys["name"]).strip(), subject, goals, keys["points"], keys.get("steps"), keys["partial"])
 
 
@@ -93,6 +113,19 @@ def _check_name(name: str, earlier: Sequence[Question]) -> None:
     for other in earlier:
         if all(a == b for a, b in zip(label, label_of(other.name), strict=False)):
             raise SymexpError(f"A heading could not tell it from question {other.name}.")
+
+
+def _in_either_parameters(
+    texts: list[Any], subject: Subject, macros: dict[str, Macro] | None
+) -> tuple[Subject, list[Link]]:
+    """A built-in is taken in its natural parameters, unless the goal makes sense only in its usual ones."""
+    try:
+        return subject, _goals(texts, subject, macros)
+    except SymexpError:
+        with suppress(SymexpError):
+            if subject.usual:
+                return (usual := Subject(subject.name, subject.usual)), _goals(texts, usual, macros)
+        raise
 
 
 def _goals(texts: list[Any], subject: Subject, macros: dict[str, Macro] | None) -> list[Link]:

@@ -17,6 +17,7 @@ from symexp.errors import SymexpError
 
 LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
 OUR_OUTPUT = ("grades.csv", "summary.html", "feedback")  # A folder of earlier marks is no student.
+DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)  # No file on Windows may be called so.
 ZIP_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
@@ -81,7 +82,8 @@ def _member(info: zipfile.ZipInfo) -> Entry:
         with suppress(UnicodeError):
             name = name.encode("cp437").decode()
     parts = re.split(r"[/\\]", name)
-    path = PurePosixPath(*(part for part in parts if part != ".." and not re.fullmatch(".:", part)))
+    # On Windows, a colon anywhere may name a drive or a hidden stream.
+    path = PurePosixPath(*(x.replace(":", "_") for x in parts if x != ".." and not re.fullmatch(".:", x)))
     fault = ""
     if ".." in parts or not parts[0] or re.fullmatch(".:", parts[0]):
         fault = "has a name that leads out of the zip"

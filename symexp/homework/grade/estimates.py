@@ -1,8 +1,7 @@
 """Routes to what holds only at the optimum: the gradient is worked out and set to 0, and the equation is solved."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.deduction import Premises
@@ -19,7 +18,7 @@ MATCHING_WORDS = re.compile(r"match|exponential.famil|sufficient", re.IGNORECASE
 
 
 class Solving:
-    """Any right equation holds at the optimum, the goal among them. So the work must be seen to start from the score."""
+    """The goal checks as right however it was come by, so the work must be seen to start from the score."""
 
     def __init__(self, goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> None:
         """With `at_once`, stating the result is enough."""
@@ -117,7 +116,9 @@ class Solving:
         likelihood, right = self.likelihood, [link for link in self.links if link.is_right]
         stated = [link.step.statement for link in results]
         has_likelihood = any(map(likelihood.is_stated, right))
-        is_matching = bool(self.unknown) and any(map(_is_mean, right)) and any(MATCHING_WORDS.search(x.words) for x in right)
+        is_matching = (
+            bool(self.unknown) and any(map(_is_mean, right)) and any(MATCHING_WORDS.search(x.words) for x in right)
+        )
         for link in from_chain_starts(self.links):
             is_result = any(link.step.statement is statement for statement in stated)
             if is_result and not (has_likelihood or is_matching):
@@ -126,11 +127,13 @@ class Solving:
                 continue
             gap, context = n.Add((link.left.node, n.Neg(link.right.node))), link.left.statement
             if is_matching or (has_likelihood and not is_result):
-                if likelihood.scale(gap, context) or likelihood.is_cleared_score(gap, context):
-                    return True
-            elif not is_result and not s.is_multiple(link.gap, self.goal.gap) and likelihood.scale(gap, context):
-                if any(map(_is_start, right)) or SCORE_WORDS.search(link.chain.before):
-                    return True
+                is_score = likelihood.scale(gap, context) or likelihood.is_cleared_score(gap, context)
+            else:
+                is_announced = any(map(_is_start, right)) or SCORE_WORDS.search(link.chain.before)
+                is_new = not is_result and not s.is_multiple(link.gap, self.goal.gap)
+                is_score = bool(is_announced and is_new and likelihood.scale(gap, context))
+            if is_score:
+                return True
         return False
 
 

@@ -9,7 +9,14 @@ from symexp.homework.grade.deduction import Premises, Weights
 from symexp.homework.grade.leaps import Leaps
 from symexp.homework.grade.links import SYMBOLS, Link, Side, from_chain_starts
 from symexp.homework.grade.routes import (
-    COPIED, NOT_GENERAL, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
+    COPIED,
+    NOT_GENERAL,
+    OTHER_FORM,
+    UNRELATED,
+    Doubt,
+    Route,
+    chains_of,
+    sound_steps,
 )
 from symexp.homework.grade.values import Values
 from symexp.language import build
@@ -20,7 +27,9 @@ FINISHING = re.compile(r"\b(?:mean|expect|(?:co)?variance|required|desired|claim
 
 def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> Route:
     """With `at_once`, stating the goal is enough."""
-    is_backwards = goal.right.is_derivative > goal.left.is_derivative or (goal.right.operations and not goal.left.operations)
+    is_backwards = goal.right.is_derivative > goal.left.is_derivative or (
+        goal.right.operations and not goal.left.operations
+    )
     goal = replace(goal, left=goal.right, right=goal.left) if is_backwards and goal.sign == "=" else goal
     at_optimum = [link for link in links if link.is_right and link.step.kind == "optimum"]
     general = [link for link in links if link not in at_optimum]
@@ -147,8 +156,8 @@ class _Search:
             return []
         left, right = (side.operations for side in self.goal.sides)
         extra = own[-1].right.operations - right
-        is_near = (len(extra) == 1 and right and not extra & left) or FINISHING.search(own[-1].chain.next_sentence)
-        is_near = is_near or self.tasks.is_worked_out(own)
+        is_near = (len(extra) == 1 and right and not extra & left) or self.tasks.is_worked_out(own)
+        is_near = is_near or bool(FINISHING.search(own[-1].chain.next_sentence))
         is_from_both_ends = {self.goal.left.shape, *_shapes(self.ends)} <= _shapes(x for k in own for x in k.sides)
         return [Doubt(OTHER_FORM, own[-1].step)] if is_near or (self.ends and is_from_both_ends) else []
 

@@ -1,9 +1,8 @@
-"""Whose work each file is: in a plain folder, or as Canvas, Moodle, Gradescope or nbgrader lay it out."""
+"""Whose work each file is: in a plain folder, or as a course system lays it out."""
 
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,13 +10,13 @@ from typing import Any
 from symexp import limits
 from symexp.errors import SymexpError
 from symexp.files import decode
+from symexp.homework.grade import nbgrader, systems
+from symexp.homework.grade.assignment import Assignment
 from symexp.homework.grade.download import Download, Entry
+from symexp.homework.grade.systems import Account, Claim
 from symexp.render.terminal import printable
 
-CANVAS = re.compile(r"(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>\d{3,})_(?:\d{3,}_(?P<file>.+)|text\.html|link\.html)")
-MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?")
 GRADESCOPE_INDEX = "submission_metadata.yml"
-NBGRADER = "submitted"
 
 
 @dataclass(frozen=True)
@@ -25,20 +24,24 @@ class Submission:
     student: str
     entries: list[Entry] = field(default_factory=list)  # With the paths that the student gave them.
     late: bool = False
+    account: Account = field(default_factory=Account)
 
 
-def submissions(download: Download, own_files: Collection[str]) -> list[Submission]:
+def submissions(download: Download, assignment: Assignment, own_files: Collection[str]) -> list[Submission]:
     """In order of name. `own_files` are the keys of the assignment's files, where they lie among the work."""
-    entries = _unwrapped([entry for entry in download.entries() if entry.key not in own_files], download)
-    index = next((entry for entry in entries if str(entry.path) == GRADESCOPE_INDEX and not entry.fault), None)
-    submitters = _submitters(decode(download.read(index, limits.FILE_BYTES))) if index else {}
+    entries = _unwrapped([entry for entry in download.entries() if entry.key not in own_files], download, assignment)
+    outermost = {str(entry.path): entry for entry in entries if entry.key and not entry.fault}
+
+    def read(name: str) -> str:
+        return decode(download.read(outermost[name], limits.FILE_BYTES)) if name in outermost else ""
+
+    submitters = _submitters(read(GRADESCOPE_INDEX)) if GRADESCOPE_INDEX in outermost else {}
+    claims = systems.claims({entry.path.parts[0] for entry in entries}, read)
     found = {(name, key): Submission(name) for key, names in submitters.items() for name in names}
-    for entry in entries:
-        if entry is not index:
-            for name, number, late, path in _owners(entry, submitters):
-                known = found.get((name, number), Submission(name))
-                known.entries.extend([entry._replace(path=path)] if entry.key else [])
-                found[name, number] = replace(known, late=known.late or late)
+    for entry in (entry for entry in entries if entry is not outermost.get(GRADESCOPE_INDEX)):
+        for claim, number in _owners(entry, claims, submitters):
+            key = (_legible(claim.name), number)
+            found[key] = _with_entry(found.get(key, Submission(key[0])), entry, claim)
     if not found:
         raise SymexpError(f"{download.path} has no submissions.")
     namesakes = Counter(name for name, _ in found)
@@ -49,44 +52,48 @@ def submissions(download: Download, own_files: Collection[str]) -> list[Submissi
     return sorted(named, key=lambda work: (work.student.casefold(), work.student))
 
 
-def _owners(entry: Entry, submitters: dict[str, list[str]]) -> Iterator[tuple[str, str, bool, PurePosixPath]]:
-    """Each student that it belongs to: the name, the course system's number, whether it is late, and its own path."""
+def _owners(
+    entry: Entry, claims: Mapping[str, Claim], submitters: Mapping[str, list[str]]
+) -> Iterator[tuple[Claim, str]]:
+    """Each student that it belongs to, with the number that tells namesakes apart."""
     top, *rest = entry.path.parts
-    is_file = bool(entry.key) and not rest
-    stem, path = PurePosixPath(top).stem if is_file else top, PurePosixPath(*rest or [top])
-    if found := MOODLE.fullmatch(top) or CANVAS.fullmatch(top):
-        own = PurePosixPath(found["file"].lstrip(".") or top) if is_file and found["file"] else path
-        yield _legible(found["name"]), found["id"], bool(found.groupdict().get("late")), own
+    stem = PurePosixPath(top).stem if entry.key and not rest else top
+    if top in claims:
+        yield claims[top], claims[top].account.id
     elif submitters.get(stem):
-        yield from ((name, stem, False, path) for name in submitters[stem])
+        yield from ((Claim(name), stem) for name in submitters[stem])
     else:
-        yield _legible(stem), "", False, path
+        yield Claim(stem), ""
 
 
-def _unwrapped(entries: list[Entry], download: Download) -> list[Entry]:
+def _with_entry(work: Submission, entry: Entry, claim: Claim) -> Submission:
+    top, *rest = entry.path.parts
+    if entry.key and claim.file is not None:
+        work.entries.append(entry._replace(path=PurePosixPath(*rest or [claim.file.lstrip(".") or top])))
+    return replace(work, late=work.late or claim.late, account=work.account if work.account.feedback else claim.account)
+
+
+def _unwrapped(entries: list[Entry], download: Download, assignment: Assignment) -> list[Entry]:
     """Without the folders that only hold the class."""
     while True:
         tops = {entry.path.parts[0] for entry in entries}
-        top = NBGRADER if NBGRADER in tops else min(tops, default="")
+        top = nbgrader.FOLDER if nbgrader.FOLDER in tops else min(tops, default="")
         below = [
             x._replace(path=x.path.relative_to(top)) for x in entries if x.path.parts[0] == top and x.path.parts[1:]
         ]
+        if top == nbgrader.FOLDER and below and (len(tops) == 1 or tops & nbgrader.BESIDE):
+            return nbgrader.of_assignment(below, assignment)
+        if download.path.resolve().stem == nbgrader.FOLDER or any(
+            x.path.parts[2:] == (nbgrader.STAMP,) for x in entries
+        ):
+            return nbgrader.of_assignment(entries, assignment)
         names = {entry.path.parts[0] for entry in below}
-        has_layout = any(
-            MOODLE.fullmatch(name) or CANVAS.fullmatch(name) or name in (GRADESCOPE_INDEX, NBGRADER) for name in names
-        )
         is_wrapper = (
-            has_layout
+            any(systems.is_from_a_system(name) or name in (GRADESCOPE_INDEX, nbgrader.FOLDER) for name in names)
             or top.lower() == "submissions"
             or (download.is_zip and (len(names) > 1 or top == download.path.stem))
         )
-        if (
-            top == NBGRADER
-            and below
-            and (len(tops) == 1 or tops & {"source", "release", "nbgrader_config.py", "gradebook.db"})
-        ):
-            return [entry for entry in below if entry.path.name != "timestamp.txt"]
-        if len(tops) != 1 or not below or not is_wrapper or MOODLE.fullmatch(top):
+        if len(tops) != 1 or not below or not is_wrapper or systems.MOODLE.fullmatch(top):
             return entries
         entries = below
 

@@ -67,7 +67,7 @@ class Leaps:
         return {s.anonymous(atom, self.goal.page.family.by_name) for atom in atoms}
 
     def _is_rearranged(self, link: Link) -> bool:
-        """Whether it gives what is asked for in nothing but the goal's own terms, as ∇Z = Z E[T] and E[X²] = λ² + λ do."""
+        """Whether it gives what is asked for in the goal's own terms, as ∇Z = Z E[T] and E[X²] = λ² + λ do."""
         own = self.pending(link.gap)
         if self.hardest is None:
             return False

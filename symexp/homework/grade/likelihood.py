@@ -133,7 +133,13 @@ def _without_multipliers(formula: Node, parameters: set[str]) -> Node:
     def is_constraint(term: Node) -> bool:
         first, *rest = build.factors_of(term.operand if isinstance(term, n.Neg) else term)
         is_multiplier = isinstance(first, n.Name) and first.text not in parameters
-        return is_multiplier and len(rest) == 1 and build.ONE in rest[0].walk() and rest[0].has(n.Sum) and not has_data(term)
+        return (
+            is_multiplier
+            and len(rest) == 1
+            and build.ONE in rest[0].walk()
+            and rest[0].has(n.Sum)
+            and not has_data(term)
+        )
 
     kept = [term for term in build.terms_of(formula) if not is_constraint(term)]
     return formula if len(kept) == len(build.terms_of(formula)) else build.add(*kept)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
@@ -15,6 +15,7 @@ from symexp.homework.document.segments import Heading, Segment
 from symexp.homework.document.source import Source
 from symexp.homework.grade.assignment import Assignment, Question
 from symexp.homework.grade.credit import as_asked, credit
+from symexp.homework.grade.groups import group_of, words_of
 from symexp.homework.grade.links import Page
 from symexp.homework.grade.matching import answers, question_of_file
 from symexp.homework.grade.paper import Answer, Paper, Query
@@ -30,11 +31,14 @@ WORDS = {
     r"(?:MLE|estimat\w+|answer) (?:of \S+ )?is \$[^$=]{1,200}\$": "a result may be given in words",
     r"tempting|(?:this|that|which) is (?:false|wrong|incorrect|not true)": "its words may reject a wrong step",
 }
+Cell = tuple[str, int | None]  # A notebook's name, and the number of a cell in it.
 Placed = list[tuple[str | None, Segment]]  # Each segment, after the name of the question that it answers.
 
 
-def mark_paper(assignment: Assignment, student: str, documents: Sequence[Sequence[Source]]) -> tuple[Paper, list[Step]]:
-    """The marks, and the steps that they rest on."""
+def mark_paper(
+    assignment: Assignment, student: str, documents: Sequence[Sequence[Source]], given: Collection[Cell] = ()
+) -> tuple[Paper, list[Step]]:
+    """The marks, and the steps that they rest on. The `given` cells, the lecturer's, are read and earn nothing."""
     if sum(len(source.text) for document in documents for source in document) > limits.SUBMISSION_CHARACTERS:
         raise SymexpError(f"It is longer than the limit of {limits.SUBMISSION_CHARACTERS:,} characters.")
     names, placed, notes = [question.name for question in assignment.questions], Placed(), list[str]()
@@ -50,8 +54,12 @@ def mark_paper(assignment: Assignment, student: str, documents: Sequence[Sequenc
     if not any(owner for owner, _ in placed):
         why = "No heading, item or file name says which question is answered, as 'Question 1' would."
         raise SymexpError(" ".join([why, *notes]))
-    (steps, pages), found = _steps(assignment, placed), {owner for owner, _ in placed}
-    marked = tuple(_answer(x, steps[x.name], pages[x.name], x.name in found) for x in assignment.questions)
+    steps, pages = _steps(assignment, placed, given)
+    marked = tuple(
+        _answer(x, steps[x.name], pages[x.name], [part for owner, part in placed if owner == x.name])
+        for x in assignment.questions
+    )
+    documents = [[x for x in document if (x.name, x.cell) not in given] for document in documents]
     paper = Paper(student, assignment.title, marked, tuple(_versions(steps, documents)))
     if paper.total < paper.points:  # Only then does it matter what was not seen.
         paper = replace(paper, queries=(*paper.queries, *islice(_unseen(assignment, documents, notes), MOST_QUERIES)))
@@ -65,12 +73,14 @@ def unmarked(assignment: Assignment, student: str, reasons: Sequence[str]) -> Pa
     )
 
 
-def _steps(assignment: Assignment, placed: Placed) -> tuple[dict[str, list[Step]], dict[str, Page]]:
+def _steps(
+    assignment: Assignment, placed: Placed, given: Collection[Cell]
+) -> tuple[dict[str, list[Step]], dict[str, Page]]:
     """The questions on one model are checked together, so that a symbol defined in one is known in the next."""
     steps: dict[str, list[Step]] = {question.name: [] for question in assignment.questions}
     pages = dict[str, Page]()
-    for subject in {id(question.subject): question.subject for question in assignment.questions}.values():
-        names, own = {"", *(x.name for x in assignment.questions if x.subject is subject)}, Placed()
+    for subject in dict.fromkeys(question.subject for question in assignment.questions):
+        names, own = {"", *(x.name for x in assignment.questions if x.subject == subject)}, Placed()
         for owner, part in placed:
             if owner in names:
                 own += [(owner, Heading("", "section"))] * (not own or own[-1][0] != owner) + [(owner, part)]
@@ -79,21 +89,25 @@ def _steps(assignment: Assignment, placed: Placed) -> tuple[dict[str, list[Step]
         if len(found) > limits.SUBMISSION_STEPS:
             raise SymexpError(f"It has more than the limit of {limits.SUBMISSION_STEPS} steps.")
         for step in found:
-            if name := own[step.section][0]:
+            if (name := own[step.section][0]) and (step.file, step.cell) not in given:
                 steps[name].append(step)
     return {x.name: as_asked(x, steps[x.name]) for x in assignment.questions}, pages
 
 
-def _answer(question: Question, steps: list[Step], page: Page, found: bool) -> Answer:
+def _answer(question: Question, steps: list[Step], page: Page, parts: Sequence[Segment]) -> Answer:
     if not steps:
-        reason = "the answer has no steps that symexp can find" if found else "no answer was found"
+        reason = "the answer has no steps that symexp can find" if parts else "no answer was found"
         return Answer(question.name, question.points, 0, "Not marked.", (Query(reason),))
     earned = credit(question, steps, page)
     # Rounded down, so that a flawed answer to a small question is never rounded up to full marks.
     marks = question.points if earned.share == 1 else math.floor(100 * earned.share * question.points + 1e-9) / 100
     queries = tuple(dict.fromkeys(map(_query, earned.doubts)))[:MOST_QUERIES]
     mistakes = tuple({step.mistake: step.cause for step in earned.slips}.items())
-    return Answer(question.name, question.points, marks, earned.account, queries, mistakes, steps=steps_table(steps))
+    answer = Answer(question.name, question.points, marks, earned.account, queries, mistakes, steps=steps_table(steps))
+    if not queries:
+        return answer
+    outcome = (marks, [query.reason for query in queries])
+    return replace(answer, group=group_of(question.name, outcome, steps, parts, page), words=printable(words_of(parts)))
 
 
 def _query(doubt: Doubt) -> Query:

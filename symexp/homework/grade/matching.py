@@ -20,6 +20,7 @@ NUMBERING = (
 TITLE = re.compile(rf"[\W_]*(?P<keyword>{KEYWORD}(?![a-z])[\W_]*)?\(?(?P<numbering>{NUMBERING})", re.IGNORECASE)
 # In running text a label must stand out, lest "Problem 1 gives us" or "2 is even" start an answer.
 AFTER_LABEL = re.compile(r"[.):*](?!\d)|\s*$|\s\s|\s*[(\[:–—-]")
+RENAMED = re.compile(r"-\d+$")  # What Canvas adds to the name of a file, if the student has used it before.
 REFERRING = re.compile(r"\b(?:in|of|from|by|see|to|as|and|with|for|using) *$")  # The next line goes on from it.
 
 
@@ -81,7 +82,8 @@ def answers(parts: Sequence[Segment], names: Sequence[str]) -> list[str | None]:
 
 def question_of_file(stem: str, names: Sequence[str]) -> str | None:
     """For a file with no headings: the question that its name gives, as q2.tex does, or else the only one."""
-    named = (name for name in names if label_of(name) == label_of(stem))
+    stems = (stem, RENAMED.sub("", stem))
+    named = (name for own in stems for name in names if label_of(name) == label_of(own))
     return names[0] if len(names) == 1 else next(named, None)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from symexp.homework.grade.systems import Account
 from symexp.render import document as d
 from symexp.render.formats import Shown
 
@@ -30,6 +31,9 @@ class Answer:
     mistakes: tuple[tuple[str, str], ...] = ()  # The code and the cause of each slip.
     comment: str = ""  # From the overrides file.
     steps: d.Table | None = field(default=None, repr=False)
+    # For an answer in doubt: the name that it shares with those that are the same up to notation, and its prose.
+    group: str = ""
+    words: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +44,7 @@ class Paper(Shown):
     queries: tuple[Query, ...] = ()  # About the submission as a whole.
     late: bool = False
     comment: str = ""
+    account: Account = field(default_factory=Account)
 
     @property
     def marks(self) -> dict[str, float]:

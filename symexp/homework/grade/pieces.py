@@ -30,7 +30,9 @@ def piece_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool
     whole = [link for link in links if link.step.chain in chains]
     if any(link.step.verdict != "right" for link in whole):
         is_the_keys = all(values.are_equal(link.right, goal.right) for link in whole)
-        return Route(chains, ended=True, doubts=[Doubt("it is the key's, yet did not check", own[0].step)] * is_the_keys)
+        return Route(
+            chains, ended=True, doubts=[Doubt("it is the key's, yet did not check", own[0].step)] * is_the_keys
+        )
     if trusted := [x for x in own if x.step.is_definition and not values.are_equal(x.right, goal.right)]:
         return Route(chains, doubts=[Doubt("it is not the key's, and could not be checked", trusted[0].step)])
     entries = {_entry(link) for link in own}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.links import Link
+from symexp.homework.step import Step
 
 COPIED = "the goal is stated, but the steps that lead to it were not found"
 UNRELATED = "the work could not be tied to the goal"

@@ -101,7 +101,9 @@ def anonymous(atom: Atom, variables: Collection[str]) -> Atom:
     """The same whether these variables are free in it or bound by a sum around it."""
     if atom.kind == "Name":
         return Atom("Name", "#" if atom.label in variables or atom.label.startswith("#") else atom.label)
-    parts = (plus(of_term(((anonymous(x, variables), k) for x, k in term), c) for term, c in part) for part in atom.parts)
+    parts = (
+        plus(of_term(((anonymous(x, variables), k) for x, k in term), c) for term, c in part) for part in atom.parts
+    )
     return Atom(atom.kind, atom.label, tuple(parts))
 
 

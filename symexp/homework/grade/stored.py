@@ -7,11 +7,12 @@ from typing import Any
 from symexp.errors import SymexpError, require_known
 
 TEXT, NUMBER, WHOLE, TABLES = (str,), (int, float), (int,), (list,)
-NAME, TEXTS = (str, int), (str, list)
+NAME, TEXTS, SWITCH = (str, int), (str, list), (bool,)
 DESCRIPTIONS: dict[tuple[type, ...], str] = {
     TEXT: "text in quotes",
     NAME: "text in quotes",
     TEXTS: "text in quotes, or a list of texts",
+    SWITCH: "true or false",
     NUMBER: "a number",
     WHOLE: "a whole number",
     TABLES: "tables, each under a header in double brackets",

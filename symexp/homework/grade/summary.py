@@ -1,14 +1,15 @@
 """The assistant's page: the spread of marks, the commonest mistakes, and the queue for review."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import mean, median
 
 from symexp.homework.grade.assignment import Assignment
-from symexp.homework.grade.paper import Paper, Query, figure
+from symexp.homework.grade.paper import Answer, Paper, Query, figure
 from symexp.render import document as d
 
-BANDS, BAR, MOST_MISTAKES = 10, 40, 5
+BANDS, MOST_MISTAKES, MOST_WORDS = 10, 5, 1500
 
 
 def headline(papers: Sequence[Paper]) -> str:
@@ -17,26 +18,35 @@ def headline(papers: Sequence[Paper]) -> str:
     return f"{len(papers)} student{'s' * (len(papers) > 1)}, {middle}. {queued} for review."
 
 
-def summary(assignment: Assignment, papers: Sequence[Paper]) -> d.Document:
-    blocks: list[d.Block] = [d.Heading("Spread of marks"), _spread(papers), _by_question(assignment, papers)]
-    blocks += [d.Heading("Commonest mistakes"), _mistakes(assignment, papers), d.Heading("For review"), *_queue(papers)]
+def summary(
+    assignment: Assignment, papers: Sequence[Paper], work: Mapping[str, Answer], notes: Sequence[str]
+) -> d.Document:
+    """`work` has one answer in full for each group in the queue."""
+    blocks: list[d.Block] = [
+        *(d.words(note, tone="unchecked") for note in notes),
+        d.Heading("Spread of marks"),
+        _spread(papers),
+        _by_question(assignment, papers),
+    ]
+    blocks += [
+        d.Heading("Commonest mistakes"),
+        _mistakes(assignment, papers),
+        d.Heading("For review"),
+        *_queue(papers, work),
+    ]
     if late := [paper.student for paper in papers if paper.late]:
         blocks += [d.Heading("Handed in late"), d.words("; ".join(late) + ". No marks are taken off for it.")]
     return d.Document(assignment.title, blocks, headline(papers))
 
 
-def _spread(papers: Sequence[Paper]) -> d.Table:
+def _spread(papers: Sequence[Paper]) -> d.Histogram:
+    """Full marks have a bar of their own."""
     points = papers[0].points
-    counts = Counter(int(BANDS * paper.total / points + 1e-9) for paper in papers)
-    rows: list[list[str | d.Block]] = [
-        [
-            f"{points * band / BANDS:.4g}" + f" to under {points * (band + 1) / BANDS:.4g}" * (band < BANDS),
-            str(counts[band]),
-            d.words("█" * -(-BAR * counts[band] // max(counts.values())), tone="filled"),
-        ]
-        for band in range(BANDS, -1, -1)
+    counts = Counter((int(BANDS * paper.total / points + 1e-9), bool(paper.review)) for paper in papers)
+    bars = [
+        (f"{points * k / BANDS:.4g}" + "+" * (k < BANDS), [counts[k, False], counts[k, True]]) for k in range(BANDS + 1)
     ]
-    return d.simple_table(["Total", "Students", ""], rows, [2, 1, 6])
+    return d.Histogram.of(f"Total, of {figure(points)}", ["Settled", "For review"], bars)
 
 
 def _by_question(assignment: Assignment, papers: Sequence[Paper]) -> d.Table:
@@ -60,20 +70,45 @@ def _mistakes(assignment: Assignment, papers: Sequence[Paper]) -> d.Block:
     return d.simple_table(header, rows, [1, 2, 1, 6]) if rows else d.words("No slips were found.")
 
 
-def _queue(papers: Sequence[Paper]) -> Iterator[d.Block]:
-    rows: list[list[list[d.Block]]] = []
+def _queue(papers: Sequence[Paper], work: Mapping[str, Answer]) -> Iterator[d.Block]:
+    groups, rows = defaultdict[str, list[str]](list), list[list[list[d.Block]]]()
     for paper in papers:
-        whole = [("all", paper.total, paper.points, paper.queries)]
-        for name, marks, points, queries in whole + [(x.question, x.marks, x.points, x.queries) for x in paper.answers]:
+        for answer in (answer for answer in paper.answers if answer.queries and answer.group):
+            groups[answer.group].append(paper.student)
+        own = [(x.question, x.marks, x.points, x.queries) for x in paper.answers if not x.group]
+        for name, marks, points, queries in [("all", paper.total, paper.points, paper.queries), *own]:
             if queries:
                 cells = [paper.student, name, f"{figure(marks)} of {figure(points)}"]
                 rows.append([[d.words(cell)] for cell in cells])
                 rows[-1].append([block for query in queries for block in _shown(query)])
-    if not rows:
+    if not groups and not rows:
         yield d.words("Nothing needs a look.")
         return
     yield d.words("These marks are provisional. Put your own in overrides.toml, and run again.")
-    yield d.Table([[d.words(x, tone="strong")] for x in ("Student", "Question", "So far", "Why")], rows, [2, 1, 1, 7])
+    for group, students in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])):
+        yield from _group(work[group], students)
+    if rows:
+        yield d.Heading("Submissions to open", 2)
+        yield d.Table(
+            [[d.words(x, tone="strong")] for x in ("Student", "Question", "So far", "Why")], rows, [2, 1, 1, 7]
+        )
+
+
+def _group(answer: Answer, students: Sequence[str]) -> Iterator[d.Block]:
+    """The work that they share, as one of them wrote it, and the entry that settles it."""
+    count = f"{len(students)} student{'s' * (len(students) > 1)}"
+    yield d.Heading(f"Question {answer.question}: {count}, {figure(answer.marks)} of {figure(answer.points)} so far", 2)
+    yield d.words("; ".join(students), tone="quiet")
+    yield from (d.words(f"In doubt: {query}.", tone="unchecked") for query in answer.queries)
+    yield from filter(None, [answer.steps])
+    if sum(map(str.isalpha, answer.words.split())) > 1:
+        yield d.words(
+            f"In words: {answer.words[:MOST_WORDS]}" + " […]" * (len(answer.words) > MOST_WORDS), tone="quiet"
+        )
+    yield d.words(
+        f"[[override]]\ngroup = {json.dumps(answer.group, ensure_ascii=False)}\nmarks = {figure(answer.marks)}",
+        tone="code",
+    )
 
 
 def _shown(query: Query) -> Iterator[d.Block]:

@@ -10,9 +10,13 @@ from symexp import limits
 from symexp.errors import SymexpError
 from symexp.files import decode
 from symexp.homework.document.source import ENDINGS, Source, sources
-from symexp.homework.grade.download import Download, Entry
+from symexp.homework.grade import typed
+from symexp.homework.grade.download import DEVICES, Download, Entry
+from symexp.homework.grade.matching import RENAMED
+from symexp.homework.grade.nbgrader import lecturers_cells
 
 INCLUDE = re.compile(r"^[^%\n]*?\\(?:input|include|subfile)\s*\{([^}\n]{1,200})\}", re.MULTILINE)
+PACKAGES = re.compile(r"^[^%\n]*?\\usepackage\s*(?:\[[^]\n]*\]\s*)?\{([^}\n]{1,200})\}", re.MULTILINE)
 
 
 class Unpacked:
@@ -22,6 +26,11 @@ class Unpacked:
         self._folder, self._texts = folder, dict[Path, str]()
         self._bytes_left, self._files_left = limits.FILE_BYTES, limits.INCLUDED_FILES
         self._take(download, entries, folder, inside_zip=False)
+        self._restore_names()
+
+    def given_cells(self) -> set[tuple[str, int | None]]:
+        """Those of its notebooks that are the lecturer's."""
+        return {(self._name(path), cell) for path, text in self._texts.items() for cell in lecturers_cells(text)}
 
     def documents(self) -> list[list[Source]]:
         """Each file that is not just a part of another."""
@@ -35,19 +44,39 @@ class Unpacked:
         for path, text in self._texts.items():
             if path.suffix.lower() in ENDINGS and path not in included:
                 try:
-                    found.append(sources(text, path.relative_to(self._folder).as_posix(), path.parent))
+                    found.append(sources(text, self._name(path), path.parent))
                 except SymexpError as error:
                     self.troubles.append(str(error).rstrip("."))
         return found
 
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._folder).as_posix()
+
+    def _restore_names(self) -> None:
+        r"""Where \input{defs} finds nothing, it means the defs-1.tex that Canvas has made of it."""
+        for path, text in list(self._texts.items()):
+            names = [x if x.endswith(".tex") else f"{x}.tex" for x in INCLUDE.findall(text)]
+            names += [f"{x.strip()}.sty" for listed in PACKAGES.findall(text) for x in listed.split(",")]
+            for wanted in (path.parent / name for name in names if not re.search(r"[/\\:]", name)):
+                found = [
+                    x for x in self._texts if x != path and x.with_name(RENAMED.sub("", x.stem) + x.suffix) == wanted
+                ]
+                if len(found) == 1 and wanted not in self._texts and found[0].name not in names:
+                    self._texts[wanted] = self._texts.pop(found[0])
+                    found[0].rename(wanted)
+
     def _take(self, download: Download, entries: Sequence[Entry], folder: Path, inside_zip: bool) -> None:
         for entry in entries:
-            ending, path = entry.path.suffix.lower(), folder / entry.path
+            ending = entry.path.suffix.lower()
+            path = folder.joinpath(*(f"_{part}" if DEVICES.fullmatch(part) else part for part in entry.path.parts))
             try:
                 if entry.fault:
                     raise SymexpError(f"{entry.path.name} {entry.fault}")
                 if ending in (*ENDINGS, ".sty"):
                     self._copy(self._read(download, entry), path)
+                elif entry.path.name in typed.FILES:
+                    text = typed.as_markdown(decode(self._read(download, entry)))
+                    self._copy(text.encode(errors="replace"), path.with_suffix(".md"))
                 elif ending == ".zip" and not inside_zip:
                     self._take_zip(self._read(download, entry), path)
                 elif entry.key:

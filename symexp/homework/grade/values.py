@@ -81,7 +81,9 @@ class Values:
     def _subscripts(self, node: Node) -> list[str]:
         if not node.has(n.Index):
             return []
-        written = {x.text for part in node.walk() if isinstance(part, n.Index) for x in part.indices if type(x) is n.Name}
+        written = {
+            x.text for part in node.walk() if isinstance(part, n.Index) for x in part.indices if type(x) is n.Name
+        }
         return sorted(written & node.free - {*self.family.by_name, *self.family.constants})
 
 
