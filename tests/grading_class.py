@@ -114,7 +114,8 @@ def laid_out(layout, people):
             "gradescope": f"export/submission_{number}/",
             "nbgrader": f"submitted/{student.name}/ps3/",
         }[layout]
-        files |= {before + name: content for name, content in student.files.items()}
+        for count, (name, content) in enumerate(student.files.items()):
+            files[before.replace(f"_5{number}_", f"_5{number}{count}_") + name] = content
         files |= {before + "timestamp.txt": "2026-03-01"} if layout == "nbgrader" else {}
     return files | ({"export/submission_metadata.yml": index} if layout == "gradescope" else {})
 

@@ -46,7 +46,7 @@ def test_the_example_by_command_and_before_handing_in(tmp_path, capsys):
         .startswith(b"\xef\xbb\xbfstudent,1,2,3,total,review\r\namara,3,4,3,10,\r\n")
     )
     summary = (tmp_path / "summary.html").read_text()
-    assert "dropped-base" in summary and "∇A(θ) = E[T(x)]" in summary
+    assert "dropped-base" in summary and "the goal is stated" in summary and "<math" in summary
     assert "<math" in (page := (tmp_path / "feedback" / "bo.html").read_text()) and "has been dropped" in page
     for name, status in (("amara.tex", 0), ("bo.md", 1), ("chen.txt", 1)):
         capsys.readouterr()

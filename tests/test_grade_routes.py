@@ -3,6 +3,7 @@
 import json
 import random
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from symexp.homework.document.source import sources
 from symexp.homework.grade.marking import mark_paper
 
 CASES = tomllib.loads(Path(__file__).with_name("grading_answers.toml").read_text(encoding="utf-8"))
+MARKED = tomllib.loads(Path(__file__).with_name("marked_answers.toml").read_text(encoding="utf-8"))
 UNFOLDED = r"\nabla \log \sum_x h(x) e^{\theta^T T(x)}"
 QUOTIENT = r"\frac{1}{Z(\theta)} \sum_x h(x) e^{\theta^T T(x)} T(x)"
 
@@ -34,9 +36,47 @@ def answer(tmp_path_factory):
     return marked
 
 
-@pytest.mark.parametrize("name", CASES["answers"])
-def test_answer(answer, name):
-    case = CASES["answers"][name]
+def each_case(cases):
+    known = {name: [pytest.mark.xfail(reason=x["known"])] for name, x in cases.items() if "known" in x}
+    return pytest.mark.parametrize("case", [pytest.param(x, id=k, marks=known.get(k, ())) for k, x in cases.items()])
+
+
+@pytest.fixture(scope="module")
+def assignment(tmp_path_factory):
+    @cache
+    def loaded(name):
+        folder, keys = tmp_path_factory.mktemp(name), {"name": "1", "points": 4, **MARKED["questions"][name]}
+        if "=" in keys["model"]:
+            (folder / "model.toml").write_text(keys["model"])
+            keys["model"] = "model.toml"
+        lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
+        (folder / "set.toml").write_text("\n".join(["[[question]]", *lines]))
+        return load_assignment(folder / "set.toml")
+
+    return loaded
+
+
+@each_case({case["name"]: case for case in MARKED["case"]})
+def test_full_marks_need_a_derivation(assignment, case):
+    paper, _ = mark_paper(assignment(case["q"]), "student", [sources(case["answer"])])
+    if case["marks"] == 4:
+        assert (paper.total, paper.review) == (4, "")
+    else:
+        assert paper.review or (paper.total < 4 and abs(paper.total - case["marks"]) <= 1.5)
+
+
+@pytest.mark.parametrize("model", ["poisson", "x ~ Poisson(lambda)"])
+def test_a_goal_may_be_in_the_usual_parameters_of_a_built_in_or_a_law(model, tmp_path):
+    (tmp_path / "set.toml").write_text(
+        f"[[question]]\nname = 1\npoints = 4\nmodel = '{model}'\ngoal = '\\hat\\lambda = \\bar x'"
+    )
+    text = r"$$\frac{d\ell}{d\lambda} = \frac{\sum_i x_i}{\lambda} - n = 0 \implies \hat\lambda = \bar x$$"
+    paper, _ = mark_paper(load_assignment(tmp_path / "set.toml"), "student", [sources(text)])
+    assert (paper.total, paper.review) == (4, "")
+
+
+@each_case(CASES["answers"])
+def test_answer(answer, case):
     marked = answer(case["question"], case["text"].splitlines())
     assert (marked.marks, bool(marked.queries)) == (case["marks"], case.get("review", False)), marked
 
@@ -57,7 +97,7 @@ def test_partial_caps_what_a_flawed_answer_earns(answer):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_route_may_be_cut_up_turned_and_shuffled_but_not_broken(answer, seed):
     draw = random.Random(seed)
-    sides = [r"\nabla A(\theta)", UNFOLDED, r"\nabla Z(\theta) / Z(\theta)", QUOTIENT, "E[T(x)]"]
+    sides = [r"\nabla A(\theta)", UNFOLDED, r"\frac{\nabla Z(\theta)}{Z(\theta)}", QUOTIENT, "E[T(x)]"]
     displays = [" = ".join(draw.sample(sides[place : place + 2], 2)) for place in range(len(sides) - 1)]
     draw.shuffle(displays)
     whole = answer("mean", displays)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from symexp.homework.declare.conditions import BOUNDS
 from symexp.homework.diagnose.repairs import MISTAKES
 from symexp.homework.grade.assignment import Question
 from symexp.homework.grade.estimates import Solving
@@ -12,6 +13,7 @@ from symexp.homework.grade.pieces import piece_route
 from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route
 from symexp.homework.grade.values import Values
 from symexp.homework.judge.policies import only_at_optimum
+from symexp.homework.scope.cues import Cue
 from symexp.homework.step import Step
 
 FREE = ("carried", "undone")  # Wrong steps that only follow from an earlier slip.
@@ -29,11 +31,13 @@ class Credit:
 
 def credit(question: Question, steps: Sequence[Step], page: Page) -> Credit:
     """The goals of a list share the points equally."""
-    values, links = Values(question.subject.benches), [link for step in steps if (link := page.link(step))]
+    values = Values(question.subject.benches)
+    links = [link for number, step in enumerate(steps) if (link := page.link(step, number))]
     slips = [step for step in steps if step.verdict == "wrong" and step.mistake not in FREE]
     routes = [_route(question, goal, links, values) if links else Route() for goal in question.goals]
     parts = [_part(question, route, steps, slips) for route in routes]
-    doubts = [Doubt("a step could not be checked", step) for step in steps if step.verdict == "unchecked"]
+    unchecked = [step for step in steps if step.verdict == "unchecked" and not _names_a_case(step, page)]
+    doubts = [Doubt("a step could not be checked", step) for step in unchecked]
     used = frozenset[int]().union(*(route.chains for route in routes))
     # What has nothing to do with one goal of a list may be the route to another.
     raised = (doubt for part in parts for doubt in part.doubts)
@@ -58,6 +62,12 @@ def as_asked(question: Question, steps: Sequence[Step]) -> list[Step]:
         else step
         for step in steps
     ]
+
+
+def _names_a_case(step: Step, page: Page) -> bool:
+    """As in "the slope is positive for λ < 1/x̄", which claims nothing about λ."""
+    chain = page.problem.chains[step.chain]
+    return chain.inline and bool(Cue.CASE.search(chain.before)) and all(sign.text in BOUNDS for sign in chain.signs)
 
 
 def _route(question: Question, goal: Link, links: Sequence[Link], values: Values) -> Route:

@@ -82,7 +82,7 @@ class Solving:
         goal, unknown = self.goal, self.unknown
         if link.sign != goal.sign:
             return False
-        if unknown and build.as_printed(link.left.node) == build.as_printed(goal.left.node) and link.left.is_about_data:
+        if link.left.is_about_data and _letter_of(link.left) == unknown is not None:
             return self._is_like(link.right, goal.right)  # An earlier line has put a formula in for the symbol.
         if link.step.kind != "optimum":
             return False
@@ -94,8 +94,10 @@ class Solving:
             is_bare = isinstance(first.spelled_out, n.Name) and s.names_in(first.shape) == {unknown}
             if is_bare and first.shape != goal.left.shape and second.operations <= goal.right.operations:
                 return True  # It gives σ̂ where the goal gives σ̂².
-            pairs = ((first, goal.left), (second, goal.right))
-            if (first.shape == goal.left.shape or not unknown) and all(self._is_like(*pair) for pair in pairs):
+            if unknown and first.shape == goal.left.shape:  # The step is right, so the other side has the value.
+                if second.is_about_data == goal.right.is_about_data and second.is_as_simple_as(goal.right):
+                    return True
+            elif not unknown and self._is_like(first, goal.left) and self._is_like(second, goal.right):
                 return True
         return False
 
@@ -137,6 +139,13 @@ class Solving:
         return False
 
 
+def _letter_of(side: Side) -> str | None:
+    """The λ of λ̂, and the σ of σ̂²."""
+    node = build.as_printed(side.node)
+    node = node.base if isinstance(node, n.Pow) else node.array if isinstance(node, n.Index) else node
+    return node.text.rpartition("~")[2] if isinstance(node, n.Name) else None
+
+
 def _is_start(link: Link) -> bool:
     """Whether it is ∇L = 0."""
     return any(first.is_derivative and not second.shape for first, second in link.both_ways)
@@ -144,5 +153,5 @@ def _is_start(link: Link) -> bool:
 
 def _is_mean(link: Link) -> bool:
     """Whether it is about a mean of the model's, as E[T] or as ∇A."""
-    is_slope = any(x.is_derivative and "LogPartition" in x.operations for x in link.sides)
+    is_slope = any(x.is_derivative and not x.is_about_data for x in link.sides)
     return is_slope or any(x.node.has(n.Expectation) and not x.node.has(n.Covariance) for x in link.sides)

@@ -27,7 +27,7 @@ FINISHING = re.compile(r"\b(?:mean|expect|(?:co)?variance|required|desired|claim
 
 def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> Route:
     """With `at_once`, stating the goal is enough."""
-    is_backwards = goal.right.is_derivative > goal.left.is_derivative or (
+    is_backwards = (goal.right.is_derivative and "Derivative" not in goal.left.operations) or (
         goal.right.operations and not goal.left.operations
     )
     goal = replace(goal, left=goal.right, right=goal.left) if is_backwards and goal.sign == "=" else goal

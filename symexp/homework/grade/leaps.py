@@ -23,8 +23,8 @@ class Leaps:
         left, right = (side.operations for side in goal.sides)
         is_closed = not right & OF_THE_MODEL
         self.kinds = ({"Derivative"} | left & {"Sum"} | (OF_THE_MODEL if is_closed else set())) - right
-        if left == {"Probability"}:  # A density is there to be put in.
-            self.kinds.discard("Probability")
+        if left == {"Probability"}:  # A density is there to be put in, while a marginal or a posterior must be derived.
+            self.kinds = (self.kinds | left if goal.page.family.hidden else self.kinds - left) - right
         self.asked = self.pending(goal.left.shape)
         self.hardest = max(self.asked, key=_weight, default=None)  # In a variance, the second moment.
         # A sum of two or three terms is worked out by writing them down.
@@ -41,7 +41,9 @@ class Leaps:
         if not link.is_right or not link.gap:
             return False
         if self.is_short and "Derivative" not in self.goal.left.operations:
-            return any(a.shape in self.starts and b.shape in self.ends and self._is_short(b) for a, b in link.both_ways)
+            return any(
+                a.shape in self.starts and b.shape in self.ends and not self._has_terms(b) for a, b in link.both_ways
+            )
         return (
             s.is_multiple(link.gap, self.goal.gap, by_anything=True)
             or any(first.shape in self.starts and second.shape in self.ends for first, second in link.both_ways)
@@ -76,7 +78,9 @@ class Leaps:
             has_others = (link.left.operations | link.right.operations) - self.goal.left.operations
             is_quoted = is_quoted and not has_others & {"Derivative", "LogPartition", "Statistic"}
             return self.hardest in own and is_quoted and (len(own) == 1 or "Derivative" not in _kinds_in(self.hardest))
-        is_asked = len(own) == 1 and bool(own & {self.hardest, *_through_logarithm(self.hardest)})
+        outer = link.left.outer_atoms | link.right.outer_atoms
+        is_asked = bool(own & {self.hardest, *_through_logarithm(self.hardest)})
+        is_asked = len(own) == 1 and (is_asked or (own <= outer and _is_the_score_of(self.hardest, *own)))
         allowed = self.goal.left.operations | self.goal.right.operations | {"Inverse", "Pow"}
         return is_asked and link.left.operations | link.right.operations <= allowed
 
@@ -86,6 +90,8 @@ class Leaps:
         if self.goal.left.is_derivative:
             slopes = (x for x in side.atoms if x.kind == "Derivative")
             return len(side.shape) == 1 and any(_kinds_in(slope) & OF_THE_MODEL for slope in slopes)
+        if "Probability" in self.kinds and side.operations - {"Sum"} == {"Probability"} == self.goal.left.operations:
+            return "Sum" in side.operations or len(side.outer_atoms) > 1  # Bayes' rule, and no more.
         whole = node.arguments[0] if isinstance(node, n.Call) and node.function == "log" else node
         if not isinstance(whole, n.Sum | n.Expectation):
             return False
@@ -99,6 +105,11 @@ class Leaps:
             return side.shape == self.goal.right.shape and self._is_short(side)
         sums = (x for x in side.node.walk() if isinstance(x, n.Sum) and not any(y.has(n.Rows) for y in x.binders))
         return side.shape in self.ends and not any(x.body.has(n.Add) for x in map(build.as_printed, sums))
+
+    def _has_terms(self, side: Side) -> bool:
+        """Whether it is a short sum written out, as 0 (1 - p) + 1 p is."""
+        sums = (x for x in side.node.walk() if isinstance(x, n.Add))
+        return not self._is_short(side) and any(sum(bool(term.free) for term in x.terms) > 1 for x in sums)
 
     def _is_short(self, side: Side) -> bool:
         return side.length <= self.goal.right.length + PADDING
@@ -117,6 +128,12 @@ def _through_logarithm(atom: s.Atom) -> Iterator[s.Atom]:
         body, target = atom.parts
         inner = [x.parts[0] for term, _ in body for x, _ in term if x.kind == "log"] or [s.applied("exp", body)]
         yield from (x for term, _ in s.derivative(inner[0], target) for x, _ in term)
+
+
+def _is_the_score_of(asked: s.Atom, other: s.Atom) -> bool:
+    """Whether they are ∇A, and ∇p or ∇ log p. A finished formula for one is a formula for the other."""
+    kinds = [_kinds_in(x) & {*OF_THE_MODEL, "Derivative"} for x in (asked, other) if x.kind == "Derivative"]
+    return kinds == [{"LogPartition"}, {"Probability"}]
 
 
 def _kinds_in(atom: s.Atom) -> set[str]:

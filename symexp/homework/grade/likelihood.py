@@ -51,7 +51,10 @@ class Likelihood:
         """The number that it, or its logarithm, is times the model's objective, but for a constant."""
         formula = _without_multipliers(without_constant(formula), {*self.parameters, self.family.theta.text})
         scales = (self.scale(n.Derivative(x, self.target), context) for x in (formula, build.log(formula)))
-        return next(filter(None, scales), None)
+        if scale := next(filter(None, scales), None):
+            return scale
+        line = self.values.line(formula, self.objective, context)  # On a simplex, equal formulas differ in slope.
+        return line and line.scale
 
     def differentiates(self, side: Side) -> bool:
         """Whether it is a first derivative of the model's likelihood, in any form and in any parameter."""

@@ -85,11 +85,11 @@ class Page:
     def scope(self) -> Scope:
         return opened(self.problem.chains, self.problem.usage, self.family, True, None)
 
-    def link(self, step: Step) -> Link | None:
+    def link(self, step: Step, number: int = 0) -> Link | None:
         if (statement := step.statement) is None:
             return None
         left, right = (Side(x, statement, s.shape_of(x, self.family.notation.count)) for x in statement.relation.args)
-        return Link(step, left, right, statement.relation.sign, self)
+        return Link(step, left, right, statement.relation.sign, self, number)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +101,7 @@ class Link:
     right: Side
     sign: str
     page: Page
+    number: int  # Among the answer's steps.
 
     @property
     def chain(self) -> Chain:
@@ -124,6 +125,9 @@ class Link:
     def both_ways(self) -> tuple[tuple[Side, Side], ...]:
         return self.sides, self.sides[::-1]
 
+    def goes_on_from(self, other: Link) -> bool:
+        return self.step.chain == other.step.chain and self.number == other.number + 1
+
     @cached_property
     def gap(self) -> s.Shape:
         """The greater side less the lesser."""
@@ -143,8 +147,7 @@ def from_chain_starts(links: Iterable[Link]) -> Iterator[Link]:
     """Each right step, and also what it says together with the right steps just before it in its chain."""
     start: Link | None = None
     for link in links:
-        goes_on = start and link.step.chain == start.step.chain and link.left.shape == start.right.shape
-        if start and goes_on and link.is_right and link.sign == start.sign == "=":
+        if start and link.goes_on_from(start) and link.is_right and link.sign == start.sign == "=":
             kind = "optimum" if "optimum" in (start.step.kind, link.step.kind) else link.step.kind
             start = replace(link, step=replace(link.step, kind=kind), left=start.left)
             yield start
