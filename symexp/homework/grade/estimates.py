@@ -44,7 +44,10 @@ class Solving:
             return Route(chains, sound_steps(links), reached=True, ended=True)
         if not slopes and not is_shown:
             return self._unstarted(results)
-        if results:
+        if results:  # The right result from a derivative with a plain slip in it loses marks, and is not in doubt.
+            is_stated = any(self.likelihood.is_stated(link) for link in links if link.is_right)
+            if is_stated and any(link.is_wrong and link.step.repair for link in slopes):
+                return Route(chains, sound_steps(links), ended=True)
             return Route(chains, min(1, sound_steps(links)), ended=True, doubts=[Doubt(NO_SCORE, slopes[0].step)])
         solved = [link for link in links if any(side.shape == self.goal.left.shape for side in link.sides)]
         # The result may be there in another form, or under a letter that the checker takes for a new symbol.
