@@ -80,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
     autograder.add_argument("assignment", metavar="ASSIGNMENT", help="a TOML file of questions")
     autograder.add_argument("-o", "--output", metavar="FILE", help="the zip to upload (default: autograder.zip)")
     autograder.add_argument(
-        "--mark", metavar="FOLDER", help="write one student's results.json instead, as the zip does"
+        "--mark", metavar="WORK", help="write one student's results.json instead, as the zip does"
     )
 
     fit = command("fit", "maximise the likelihood, and show the moments matching", "?", json=True)

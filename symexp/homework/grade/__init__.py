@@ -12,13 +12,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, gettempdir
 
 from symexp.errors import SymexpError
 from symexp.homework.document.source import ENDINGS
 from symexp.homework.grade.assignment import Assignment
-from symexp.homework.grade.download import Download
+from symexp.homework.grade.download import Download, Entry
 from symexp.homework.grade.gradebook import Gradebook, Marked
 from symexp.homework.grade.layouts import Submission, submissions
 from symexp.homework.grade.marking import mark_paper, unmarked
@@ -45,9 +45,10 @@ def grade(assignment: Assignment, path: Path) -> Gradebook:
 
 
 def grade_one(assignment: Assignment, path: Path) -> Paper:
-    """Mark a folder that holds one student's files."""
-    with closing(Download(path)) as download, TemporaryDirectory(prefix="symexp-") as scratch:
-        return _contained(assignment, download, scratch, Submission("", [x for x in download.entries() if x.key]))
+    """Mark one student's work: a folder of files, or one file."""
+    with closing(Download(path.parent if path.is_file() else path)) as download, TemporaryDirectory() as scratch:
+        entries = [Entry(PurePosixPath(path.name), path.name)] if path.is_file() else download.entries()
+        return _contained(assignment, download, scratch, Submission("", [entry for entry in entries if entry.key]))
 
 
 def _counted(results: Iterator[Marked], total: int) -> Iterator[Marked]:
