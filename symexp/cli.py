@@ -79,9 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     autograder = command("autograder", "write an autograder for Gradescope")
     autograder.add_argument("assignment", metavar="ASSIGNMENT", help="a TOML file of questions")
     autograder.add_argument("-o", "--output", metavar="FILE", help="the zip to upload (default: autograder.zip)")
-    autograder.add_argument(
-        "--mark", metavar="WORK", help="write one student's results.json instead, as the zip does"
-    )
+    autograder.add_argument("--mark", metavar="WORK", help="write one student's results.json instead, as the zip does")
 
     fit = command("fit", "maximise the likelihood, and show the moments matching", "?", json=True)
     fit.add_argument("data", metavar="DATA.csv", help="columns named as the variables: x1, x2, ... for an array")

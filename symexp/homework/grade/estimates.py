@@ -7,8 +7,18 @@ from symexp.homework.grade import shapes as s
 from symexp.homework.grade.deduction import Premises
 from symexp.homework.grade.likelihood import Likelihood, is_worked_derivative, named_order
 from symexp.homework.grade.links import Link, Side, from_chain_starts
-from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route, chains_of, sound_steps
+from symexp.homework.grade.routes import (
+    COPIED,
+    OTHER_FORM,
+    UNRELATED,
+    Doubt,
+    Route,
+    chains_of,
+    goes_on_in_words,
+    sound_steps,
+)
 from symexp.homework.grade.values import Values
+from symexp.homework.scope.cues import Cue
 from symexp.language import build
 from symexp.language import nodes as n
 
@@ -33,8 +43,7 @@ class Solving:
     def route(self) -> Route:
         links, chains = self.links, chains_of(self.links)
         results = [link for link in from_chain_starts(links) if self._is_result(link)]
-        # A condition may be left as 0 = ∇L = a - b.
-        follows = not self.unknown and Premises(enumerate(x.gap for x in links if x.is_right)).giving(self.goal.gap)
+        follows = not self.unknown and self._is_implied()
         if fault := next(self.likelihood.faults(links), None):
             before = links[: [link.step for link in links].index(fault.step)]
             return Route(chains, sound_steps(before), doubts=[fault])
@@ -53,7 +62,7 @@ class Solving:
         # The result may be there in another form, or under a letter that the checker takes for a new symbol.
         last = links[-1]
         is_open = not all(side.shape for side in last.sides) or last.step.chain in chains_of(slopes)
-        may_be_done = not is_open or "$" in last.chain.next_sentence  # As in "This is 0 at $x̄$."
+        may_be_done = not is_open or goes_on_in_words(last)
         doubts = [Doubt(OTHER_FORM, last.step)] * (may_be_done and not any(link.is_wrong for link in links))
         return Route(chains, sound_steps(links), False, bool(solved or doubts), doubts)
 
@@ -109,6 +118,14 @@ class Solving:
             side.is_about_data == wanted.is_about_data
             and side.is_as_simple_as(wanted)
             and self.values.are_equal(side, wanted, at_optimum=True)
+        )
+
+    def _is_implied(self) -> bool:
+        """A condition may be left as 0 = ∇L = a - b, or as ∇L = a - b with words that set it to 0."""
+        right = [link for link in self.links if link.is_right]
+        zeros = [x.right.shape for x in right if Cue.AT_OPTIMUM.search(x.chain.next_sentence) and x.right.is_about_data]
+        return bool(Premises(enumerate(x.gap for x in right)).giving(self.goal.gap)) or any(
+            s.is_multiple(shape, self.goal.gap) for shape in zeros
         )
 
     def _is_true_slope(self, link: Link) -> bool:

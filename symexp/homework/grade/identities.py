@@ -1,6 +1,5 @@
 """Routes from the left side of an identity or an inequality to its right."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -16,13 +15,12 @@ from symexp.homework.grade.routes import (
     Doubt,
     Route,
     chains_of,
+    goes_on_in_words,
     sound_steps,
 )
 from symexp.homework.grade.values import Values
 from symexp.language import build
 from symexp.language import nodes as n
-
-FINISHING = re.compile(r"\b(?:mean|expect|(?:co)?variance|required|desired|claim|result|follow|QED|definition)", re.I)
 
 
 def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> Route:
@@ -62,7 +60,7 @@ class _Search:
         self.starts = self._like(goal.left, starts, goal.right)
         self.ends = self._like(goal.right, sides, goal.left)
         self.tasks = Leaps(goal, self.starts, self.ends)
-        self.leaps = [] if at_once else list(filter(self.tasks.is_leap, links))
+        self.leaps = [] if at_once else self.tasks.among(links)
         self.work = [link for link in links if link not in self.leaps]
         if not self.starts:  # People often begin with its definition already put in.
             self.starts = [x for x in sides if self.tasks.is_unworked(x) and values.are_equal(x, goal.left)]
@@ -157,7 +155,7 @@ class _Search:
         left, right = (side.operations for side in self.goal.sides)
         extra = own[-1].right.operations - right
         is_near = (len(extra) == 1 and right and not extra & left) or self.tasks.is_worked_out(own)
-        is_near = is_near or bool(FINISHING.search(own[-1].chain.next_sentence))
+        is_near = is_near or goes_on_in_words(own[-1])
         is_from_both_ends = {self.goal.left.shape, *_shapes(self.ends)} <= _shapes(x for k in own for x in k.sides)
         return [Doubt(OTHER_FORM, own[-1].step)] if is_near or (self.ends and is_from_both_ends) else []
 

@@ -4,7 +4,7 @@ What a goal asks to have worked out is "pending": the derivative in ∇A = E[T],
 of that in one step, straight from the goal's left side or from its definition.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from symexp.homework.grade import shapes as s
 from symexp.homework.grade.links import Link, Side
@@ -37,8 +37,19 @@ class Leaps:
         inner = (self.pending(part) for atom in outer if atom.kind not in self.kinds for part in atom.parts)
         return {atom for atom in outer if atom.kind in self.kinds}.union(*inner)
 
-    def is_leap(self, link: Link) -> bool:
-        if not link.is_right or not link.gap:
+    def among(self, links: Sequence[Link]) -> list[Link]:
+        """A sum that has been turned into another is work, and that other may be evaluated in one step."""
+        return [
+            link
+            for before, link in zip([None, *links], links, strict=False)
+            if self._is_leap(link, bool(before and link.goes_on_from(before) and self._is_written_out(before.left)))
+        ]
+
+    def _is_written_out(self, side: Side) -> bool:
+        return "Sum" in self.kinds and side.operations - {"Pow"} == {"Sum"} and self.is_unworked(side)
+
+    def _is_leap(self, link: Link, follows_work: bool) -> bool:
+        if not link.is_right or not link.gap or any(map(self._is_about_to_cancel, link.sides)):
             return False
         if self.is_short and "Derivative" not in self.goal.left.operations:
             return any(
@@ -48,7 +59,7 @@ class Leaps:
             s.is_multiple(link.gap, self.goal.gap, by_anything=True)
             or any(first.shape in self.starts and second.shape in self.ends for first, second in link.both_ways)
             or self._is_rearranged(link)
-            or any(self.is_unworked(first) and self._is_bare_result(second) for first, second in link.both_ways)
+            or (not follows_work and any(self.is_unworked(a) and self._is_bare_result(b) for a, b in link.both_ways))
         )
 
     def is_worked_out(self, equations: Iterable[Link]) -> bool:
@@ -57,6 +68,8 @@ class Leaps:
         for target in [x.parts[1] for x in s.atoms(self.goal.left.shape) if x.kind == "Derivative"]:
             gaps += [s.derivative(gap, target) for gap in gaps]
         groups, goals = ([self._anonymous(self.pending(x)) for x in shapes] for shapes in (gaps, self.starts))
+        if self.hardest and "Probability" in _kinds_in(self.hardest):  # ∇p is as good as ∇ log p.
+            goals.append(self._anonymous(_through_logarithm(self.hardest)))
         # The mean may be taken as known on the way to the variance.
         known = self._anonymous(x for x in self.asked if x.kind == "Sum" and x != self.hardest)
         while True:
@@ -73,11 +86,11 @@ class Leaps:
         own = self.pending(link.gap)
         if self.hardest is None:
             return False
-        if self.hardest.kind == "Sum" and "Probability" in _kinds_in(self.hardest):
-            is_quoted = all(x.kind == "Sum" and "Probability" in _kinds_in(x) for x in own)
+        if _is_moment(self.hardest):
+            is_quoted = all(map(_is_moment, own))
             has_others = (link.left.operations | link.right.operations) - self.goal.left.operations
             is_quoted = is_quoted and not has_others & {"Derivative", "LogPartition", "Statistic"}
-            return self.hardest in own and is_quoted and (len(own) == 1 or "Derivative" not in _kinds_in(self.hardest))
+            return self.hardest in own and is_quoted
         outer = link.left.outer_atoms | link.right.outer_atoms
         is_asked = bool(own & {self.hardest, *_through_logarithm(self.hardest)})
         is_asked = len(own) == 1 and (is_asked or (own <= outer and _is_the_score_of(self.hardest, *own)))
@@ -89,14 +102,19 @@ class Leaps:
         node = side.spelled_out
         if self.goal.left.is_derivative:
             slopes = (x for x in side.atoms if x.kind == "Derivative")
+            if side.operations == {"Derivative", "LogPartition"} and "LogPartition" not in self.goal.left.operations:
+                return False  # The derivatives of A are standard results.
             return len(side.shape) == 1 and any(_kinds_in(slope) & OF_THE_MODEL for slope in slopes)
         if "Probability" in self.kinds and side.operations - {"Sum"} == {"Probability"} == self.goal.left.operations:
             return "Sum" in side.operations or len(side.outer_atoms) > 1  # Bayes' rule, and no more.
+        node = node.operand if isinstance(node, n.Neg) else node
         whole = node.arguments[0] if isinstance(node, n.Call) and node.function == "log" else node
         if not isinstance(whole, n.Sum | n.Expectation):
             return False
-        if "Probability" in side.operations:  # It is another mean, unless it is a marginal.
-            return side.shape in self.starts or (isinstance(whole, n.Sum) and isinstance(whole.body, n.Probability))
+        if "Probability" in side.operations:  # Another moment is a standard result.
+            is_marginal = isinstance(whole, n.Sum) and isinstance(whole.body, n.Probability)
+            is_alike = side.operations == self.goal.left.operations and not all(map(_is_moment, side.outer_atoms))
+            return side.shape in self.starts or is_marginal or is_alike
         return "Sum" in self.kinds and "Sum" in side.operations
 
     def _is_bare_result(self, side: Side) -> bool:
@@ -105,6 +123,13 @@ class Leaps:
             return side.shape == self.goal.right.shape and self._is_short(side)
         sums = (x for x in side.node.walk() if isinstance(x, n.Sum) and not any(y.has(n.Rows) for y in x.binders))
         return side.shape in self.ends and not any(x.body.has(n.Add) for x in map(build.as_printed, sums))
+
+    def _is_about_to_cancel(self, side: Side) -> bool:
+        """Whether it has a sum that only its shape has worked out, as E[q/p] has. A bare ∑ p is only padding."""
+        if "Sum" not in self.kinds or "Sum" in side.operations:
+            return False
+        sums = (x for x in side.node.walk() if isinstance(x, n.Sum | n.Expectation))
+        return any(x.body.has(n.Probability) and not isinstance(x.body, n.Probability) for x in sums)
 
     def _has_terms(self, side: Side) -> bool:
         """Whether it is a short sum written out, as 0 (1 - p) + 1 p is."""
@@ -128,6 +153,12 @@ def _through_logarithm(atom: s.Atom) -> Iterator[s.Atom]:
         body, target = atom.parts
         inner = [x.parts[0] for term, _ in body for x, _ in term if x.kind == "log"] or [s.applied("exp", body)]
         yield from (x for term, _ in s.derivative(inner[0], target) for x, _ in term)
+
+
+def _is_moment(atom: s.Atom) -> bool:
+    """Whether it is the mean of an explicit formula."""
+    inside = [x.kind for part in atom.parts for x in s.atoms(part) if x.kind in {*OF_THE_MODEL, "Derivative"}]
+    return atom.kind == "Sum" and inside == ["Probability"]
 
 
 def _is_the_score_of(asked: s.Atom, other: s.Atom) -> bool:

@@ -59,7 +59,8 @@ class Likelihood:
     def differentiates(self, side: Side) -> bool:
         """Whether it is a first derivative of the model's likelihood, in any form and in any parameter."""
         bodies = (x for x in _differentiated(side.node) if has_data(x) and not x.has(n.Derivative))
-        return any(self.scale_of_objective(body, side.statement) for body in bodies)
+        is_true = any(self.scale_of_objective(body, side.statement) for body in bodies)
+        return is_true or bool(self.scale(side.node, side.statement))  # It may be taken datum by datum.
 
     def is_stated(self, link: Link) -> bool:
         """Whether it gives a formula for the model's likelihood."""

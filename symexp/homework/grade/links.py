@@ -48,7 +48,7 @@ class Side:
     @property
     def is_derivative(self) -> bool:
         """Whether every term of it is still to be differentiated."""
-        return bool(self.shape) and all(any(x.kind == "Derivative" for x, _ in term) for term, _ in self.shape)
+        return bool(self.shape) and _is_derivative(self.shape)
 
     @property
     def is_about_data(self) -> bool:
@@ -154,6 +154,13 @@ def from_chain_starts(links: Iterable[Link]) -> Iterator[Link]:
         else:
             start = link if link.is_right else None
         yield from [link] * link.is_right
+
+
+def _is_derivative(shape: s.Shape) -> bool:
+    return all(
+        any(x.kind == "Derivative" or (x.kind == "DataSum" and _is_derivative(x.parts[0])) for x, _ in term)
+        for term, _ in shape
+    )
 
 
 def _operation(atom: s.Atom) -> str | None:

@@ -1,5 +1,6 @@
 """What is found out about the way from an answer's steps to one goal."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from symexp.homework.grade import shapes as s
 from symexp.homework.grade.links import Link
 from symexp.homework.step import Step
 
+GIVING_UP = re.compile(r"\bI (?:do not|don.t|cannot|can.t|could|am|ran|give)|stuck|out of time|not sure")
 COPIED = "the goal is stated, but the steps that lead to it were not found"
 UNRELATED = "the work could not be tied to the goal"
 OTHER_FORM = "the steps are right, but it is not clear that they reach the goal"
@@ -32,6 +34,12 @@ class Route:
 
 def chains_of(links: Iterable[Link]) -> frozenset[int]:
     return frozenset(link.step.chain for link in links)
+
+
+def goes_on_in_words(link: Link) -> bool:
+    """Whether the prose after it may finish the work, as "which is the mean of T" does."""
+    words = link.chain.next_sentence
+    return ("$" in words or len(words.split()) > 2 or "QED" in words) and not GIVING_UP.search(words)
 
 
 def sound_steps(links: Iterable[Link]) -> int:
