@@ -113,7 +113,9 @@ class Leaps:
             return False
         if "Probability" in side.operations:  # Another moment is a standard result.
             is_marginal = isinstance(whole, n.Sum) and isinstance(whole.body, n.Probability)
-            is_alike = side.operations == self.goal.left.operations and not all(map(_is_moment, side.outer_atoms))
+            is_alike = side.operations == self.goal.left.operations - {"Derivative"} and not all(
+                map(_is_moment, side.outer_atoms)
+            )
             return side.shape in self.starts or is_marginal or is_alike
         return "Sum" in self.kinds and "Sum" in side.operations
 

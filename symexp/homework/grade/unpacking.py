@@ -8,7 +8,7 @@ from pathlib import Path
 
 from symexp import limits
 from symexp.errors import SymexpError
-from symexp.files import decode
+from symexp.files import FOR_HOMEWORK, decode
 from symexp.homework.document.source import ENDINGS, Source, sources
 from symexp.homework.grade import typed
 from symexp.homework.grade.download import DEVICES, Download, Entry
@@ -103,7 +103,7 @@ class Unpacked:
             raise SymexpError(f"{path.name} is not text")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-        self._texts[path] = decode(content)
+        self._texts[path] = decode(content, FOR_HOMEWORK)
 
     def _take_zip(self, content: bytes, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
