@@ -53,18 +53,24 @@ class Solving:
             return Route(chains, sound_steps(links), reached=True, ended=True)
         if not slopes and not is_shown:
             return self._unstarted(results)
-        if results:  # The right result from a derivative with a plain slip in it loses marks, and is not in doubt.
-            is_stated = any(self.likelihood.is_stated(link) for link in links if link.is_right)
-            if is_stated and any(link.is_wrong and link.step.repair for link in slopes):
-                return Route(chains, sound_steps(links), ended=True)
-            return Route(chains, min(1, sound_steps(links)), ended=True, doubts=[Doubt(NO_SCORE, slopes[0].step)])
-        solved = [link for link in links if any(side.shape == self.goal.left.shape for side in link.sides)]
-        # The result may be there in another form, or under a letter that the checker takes for a new symbol.
-        last = links[-1]
+        return self._underived(slopes) if results else self._unsolved(slopes)
+
+    def _underived(self, slopes: Sequence[Link]) -> Route:
+        """The right result from a derivative with a plain slip in it loses marks. From any other, it is in doubt."""
+        links, chains = self.links, chains_of(self.links)
+        is_stated = any(self.likelihood.is_stated(link) for link in links if link.is_right)
+        if is_stated and any(link.is_wrong and link.step.repair for link in slopes):
+            return Route(chains, sound_steps(links), ended=True)
+        return Route(chains, min(1, sound_steps(links)), ended=True, doubts=[Doubt(NO_SCORE, slopes[0].step)])
+
+    def _unsolved(self, slopes: Sequence[Link]) -> Route:
+        """Right work that goes beyond the score may hold the result in another form, or in words."""
+        links, last = self.links, self.links[-1]
+        is_solved = any(side.shape == self.goal.left.shape for link in links for side in link.sides)
         is_open = not all(side.shape for side in last.sides) or last.step.chain in chains_of(slopes)
-        may_be_done = not is_open or goes_on_in_words(last)
-        doubts = [Doubt(OTHER_FORM, last.step)] * (may_be_done and not any(link.is_wrong for link in links))
-        return Route(chains, sound_steps(links), False, bool(solved or doubts), doubts)
+        may_be_done = (not is_open or goes_on_in_words(last)) and not any(link.is_wrong for link in links)
+        doubts = [Doubt(OTHER_FORM, last.step)] * may_be_done
+        return Route(chains_of(links), sound_steps(links), False, is_solved or may_be_done, doubts)
 
     def _unstarted(self, results: Sequence[Link]) -> Route:
         """With no derivative, writing out the likelihood is all the progress that there can be."""

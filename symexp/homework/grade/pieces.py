@@ -17,36 +17,45 @@ def asks_for_pieces(goals: Sequence[Link]) -> bool:
 
 
 def piece_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> Route:
-    family, wanted = values.family, goal.piece
-    given = [link for link in links if link.piece]
-    own = [x for x in given if x.piece == wanted and (_entry(x) == _entry(goal) or "" in (_entry(x), _entry(goal)))]
-    # Under another letter, it is a definition, which the checker takes on trust. So it must equal the key's.
-    renamed = [link for link in links if link.step.kind == "definition" and not link.piece]
-    own = own or [x for x in (renamed if wanted else links) if x.is_right and values.are_equal(x.right, goal.right)][:1]
-    if not own:
-        worked = [link for link in links if link.gap or link in renamed]
+    """With `at_once`, stating the piece is enough."""
+    if not (own := _giving(goal, links, values)):
+        worked = [link for link in links if link.gap or link.step.kind == "definition"]
         return Route(doubts=[Doubt("a piece of the standard form was not found", x.step) for x in worked[-1:]])
     chains = chains_of(own)
-    whole = [link for link in links if link.step.chain in chains]
-    if any(link.step.verdict != "right" for link in whole):
-        is_the_keys = all(values.are_equal(link.right, goal.right) for link in whole)
-        return Route(
-            chains, ended=True, doubts=[Doubt("it is the key's, yet did not check", own[0].step)] * is_the_keys
-        )
-    if trusted := [x for x in own if x.step.is_definition and not values.are_equal(x.right, goal.right)]:
-        return Route(chains, doubts=[Doubt("it is not the key's, and could not be checked", trusted[0].step)])
-    entries = {_entry(link) for link in own}
-    last = {link.step.chain: link for link in whole}.values()
-    is_whole = not wanted or _entry(goal) or "" in entries or len(entries) == len(family.parameters)
-    if not is_whole or not any(link.right.operations <= goal.right.operations for link in last):
-        return Route(chains, 1, doubts=[Doubt(OTHER_FORM, whole[-1].step)])
-    usual = {x.name for x in family.usual} - _written_names(goal.right.node)
-    if wanted == NORMALISER and all(_written_names(link.right.node) & usual for link in last):
-        return Route(chains, 1, doubts=[Doubt("A is not given in terms of the natural parameter", whole[-1].step)])
-    working = [x for x in links if x not in given and x not in renamed]
+    if not all(link.is_right for link in own):
+        is_the_keys = all(values.are_equal(link.right, goal.right) for link in own)
+        doubts = [Doubt("it is the key's, yet did not check", own[0].step)] * is_the_keys
+        return Route(chains, ended=True, doubts=doubts)
+    if reason := _shortfall(goal, own, values):
+        return Route(chains, 1, doubts=[Doubt(reason, own[-1].step)])
+    working = [link for link in links if not link.piece and link.step.kind != "definition"]
     if not (at_once or any(link.gap or not link.is_right for link in working)):
         return Route(chains, doubts=[Doubt(COPIED, own[0].step)])
     return Route(chains | chains_of(working), 1 + sound_steps(working), reached=True, ended=True)
+
+
+def _giving(goal: Link, links: Sequence[Link], values: Values) -> list[Link]:
+    """The chains that give the goal's piece. Under a letter that names no piece, it must equal the key's."""
+    named = [link for link in links if goal.piece and link.piece == goal.piece]
+    own = [link for link in named if _entry(link) == _entry(goal) or "" in (_entry(link), _entry(goal))]
+    others = (x for x in links if not goal.piece or (x.step.kind == "definition" and not x.piece))
+    chains = chains_of(own or [x for x in others if x.is_right and values.are_equal(x.right, goal.right)][:1])
+    return [link for link in links if link.step.chain in chains]
+
+
+def _shortfall(goal: Link, own: Sequence[Link], values: Values) -> str:
+    """Why right chains may not be enough, if they may not."""
+    family, entries = values.family, {_entry(link) for link in own}
+    if any(link.step.is_definition and not values.are_equal(link.right, goal.right) for link in own):
+        return "it is not the key's, and could not be checked"
+    results = {link.step.chain: link.right for link in own}.values()
+    is_whole = not goal.piece or _entry(goal) or "" in entries or len(entries) == len(family.parameters)
+    if not is_whole or not any(side.operations <= goal.right.operations for side in results):
+        return OTHER_FORM
+    usual = {x.name for x in family.usual} - _written_names(goal.right.node)
+    if goal.piece == NORMALISER and all(_written_names(side.node) & usual for side in results):
+        return "A is not given in terms of the natural parameter"
+    return ""
 
 
 def _entry(link: Link) -> str:
