@@ -38,6 +38,7 @@ rd :: $$\sum_{i=1}^n (x_i - c) = s - nc,$$ where $s = \sum_{i=1}^n x_i$.
 dw :: The link is $\eta = \log(-\log(1-\mu))$, so $$\mu = \exp(-e^\eta)$$
 w :: Recall that $\Gamma(a) = a!$.
 u :: $$\frac{\partial K^{-1}}{\partial t} = K^{-1}\frac{\partial K}{\partial t}K^{-1}$$
+r :: $$\nabla_t \log f(t) = \nabla f(t) / f(t)$$
 u :: $$E[g^2] = E[g]^2$$
 u :: $$\nabla_x (x^T A x) = 2 A x$$
 du :: Let $J(\theta) = \theta^2$. We repeat $$\theta^{(t+1)} = \theta^{(t)} - \alpha J'(\theta^{(t)})$$

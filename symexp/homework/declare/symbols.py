@@ -1,5 +1,6 @@
 """Telling a definition from a claim. A formula for a symbol that already has a meaning is a claim."""
 
+import re
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -144,7 +145,7 @@ def standing(head: Head, link: Link) -> Standing:
 
 
 def called_likelihood(link: Link) -> bool:
-    sentence = link.chain.sentence[-120:]
+    sentence = re.split(r"\b(?:so|hence|thus|therefore)\b(?! the)|=", link.chain.sentence[-120:])[-1]
     return bool(Cue.LIKELIHOOD.search(sentence)) and not Cue.OTHER_OBJECTIVE.search(sentence)
 
 

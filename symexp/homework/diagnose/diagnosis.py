@@ -152,6 +152,16 @@ class _Search:
         return None
 
     def carried(self, slips: Sequence[Slip]) -> Diagnosis | None:
+        if (
+            self.before
+            and self.before[-1].verdict == "wrong"
+            and self.written.rhs == build.ZERO
+            and self.finding.at_optimum
+        ):
+            words = (
+                f"This sets the wrong formula of line {self.before[-1].line} to 0, and only carries on the slip there."
+            )
+            return Diagnosis("carried", [words], is_mended=True)
         for slip in reversed(slips[-3:] if self.statement.relation == self.written else ()):
             tests = _if_carried(self.written, slip.statement.relation, self.judge, self.reading)
             if any(self.is_identity(test, slip.statement.free) for test in tests):
@@ -312,6 +322,8 @@ def _if_carried(relation: n.Relation, slip: n.Relation, judge: Judge, reading: R
             yield n.Relation(*(n.Let((solution,), side) for side in equation.args))
     # This line is off by just what the slip was off by.
     gap, error = n.Add((relation.lhs, n.Neg(relation.rhs))), n.Add((slip.lhs, n.Neg(slip.rhs)))
+    if is_gradient:  # This line sets the wrong gradient to 0.
+        yield from (n.Relation(gap, slip.rhs), n.Relation(gap, n.Neg(slip.rhs)))
     targets = [node.target for node in relation.lhs.walk() if isinstance(node, n.Derivative)][:1]
     targets = targets or [n.Name(family.usual[0].name) if family.usual else family.theta] * bool(judge.benches)
     slopes = [build.derivative(error, target, order) for target in targets for order in (1, 2)]

@@ -322,7 +322,11 @@ def _is_formula_for_a_derivative(link: Link, reading: Reading) -> bool:
     """Such a formula must hold everywhere, though at the optimum any multiple of it is 0."""
     starts_at_zero = spelled(link.chain.sides[0]) == "0" and link.is_cued
     bodies = [
-        x.body for side in reading.nodes[:2] for x in build.as_printed(side).walk() if isinstance(x, n.Derivative)
+        x.body
+        for side in reading.nodes[:2]
+        if build.as_printed(side).has(n.Derivative)
+        for x in side.walk()
+        if isinstance(x, n.Derivative)
     ]
     is_slope = any(map(has_data, bodies)) or (bool(bodies) and not link.scope.family)
     return is_slope and not (link.has_zero or starts_at_zero or reading.reader.stages)

@@ -139,7 +139,10 @@ def hardly_defined(case: Case) -> str | None:
     if not outcome or not outcome.sides or case.statement.condition or case.statement.search or outcome.defined > 0.9:
         return None
     shares = [np.isfinite(side.primal).mean() for side in outcome.sides]
-    has_logarithm = any(isinstance(x, n.Call) and x.function in ("log", "sqrt") for x in case.statement.relation.walk())
+    poorer = case.statement.relation.args[int(np.argmin(shares))]
+    has_logarithm = any(
+        isinstance(x, n.Call) and x.function in ("log", "sqrt") for x in poorer.walk()
+    ) and not poorer.has(*MODEL_NODES)
     is_declared = not case.undeclared and not case.statement.relation.has(n.Interval, n.Expectation) and has_logarithm
     return (
         "one side is often undefined where the other has a value"
@@ -648,7 +651,7 @@ def poorly_followed(case: Case) -> str | None:
     if link.position and not link.has_zero and not case.finding.at_optimum:
         has_grounds = is_sure or (is_plain and (is_slip or case.has_support or case.grasp.share_right > 0.5))
     else:
-        has_grounds = is_plain and is_slip and not diagnosis.removed
+        has_grounds = (is_plain or (is_sure and case.left.has(n.Derivative))) and is_slip and not diagnosis.removed
     return (
         None if has_grounds else "it fails as symexp reads it, but too little of this problem was understood to be sure"
     )

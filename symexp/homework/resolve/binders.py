@@ -133,6 +133,11 @@ def _free_letters(items: Items) -> set[str]:
             if item.is_symbol("sum", "prod"):
                 own = {_primed(x) for part in split(item.lower, ",") for x in part[:1]}
                 bound |= own or {"i"}
+            elif item.text == "E" and item.lower:  # A mean binds the variables of its distribution.
+                head = forms.head_of(item.lower)
+                bound |= {
+                    _primed(x[0]) for x in (head.arguments if head and head.fence else forms.arguments(item.lower)).of
+                }
             inner = (*item.parts, item.lower, item.upper)
             free |= {_primed(item), *(x for part in inner for x in _free_letters(part))} - bound
     return free

@@ -124,7 +124,13 @@ def _energy(use: Use) -> Node | None:
 
 
 def _objective(use: Use) -> Node | None:
-    if not objectives.has_likelihood(use.reader) or use.item.accent or use.symbol.letter in use.reader.usage.summed:
+    is_index = not use.arguments.all and any(use.symbol.letter in own for own in use.reader.usage.subscripts.values())
+    if (
+        is_index
+        or not objectives.has_likelihood(use.reader)
+        or use.item.accent
+        or use.symbol.letter in use.reader.usage.summed
+    ):
         return None
     if (
         (

@@ -9,7 +9,7 @@ from symexp import limits
 from symexp.homework.resolve import arithmetic, names
 from symexp.homework.resolve.reader import Reader, local_key, place_of
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Item, Items, Unread, letters_in, spelled, split
+from symexp.homework.syntax.items import Item, Items, Unread, find, letters_in, spelled, split
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -91,7 +91,8 @@ def _unwritten_target(reader: Reader, sign: Item, body: Items) -> Items:
     head = forms.head_of(start[:2]) or forms.head_of(start[:1])
     own = head and scope.definitions.get(reader.symbol(head.item).key)
     written = head.arguments.all if head and head.fence else own.head.arguments.all if own else []
-    if own and len(own.head.arguments.all) == len(written) == 1:
+    is_of_variable = bool(reader.family and written and scope.variable(written[0][0].text))
+    if own and len(own.head.arguments.all) == len(written) == 1 and not is_of_variable:
         return [forms.made("word", "argument", sign, written[0])]
     letters = [x for x in written if forms.only(x) and not scope.variable(x[0].text)]
     chosen = [x for x in letters if scope.is_parameter(scope.aliases.get(x[0].text, x[0].text))] or letters
@@ -127,6 +128,9 @@ def operand(reader: Reader, sign: Item, targets: list[Items], items: Items) -> t
     if not items:
         raise Unread(f"nothing follows '{sign.shown}'")
     items = forms.paired_bars(items)
+    slash = find(items[:3], "/")
+    if slash and forms.head_of(items[:slash]) and not reader.either(f"slash after {place_of(sign)}"):
+        return items[:slash], items[slash:]  # As in ∇Z / Z.
     lead = int(items[0].is_symbol("-"))
     found, after = arithmetic.factors(reader, items[lead:], lambda item: starts_with_one([item]))
     letters = {

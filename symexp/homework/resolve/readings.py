@@ -61,6 +61,8 @@ def readings(recipe: Recipe, scope: Scope, sides: Sequence[Items] = ()) -> Itera
             continue
         seen.add(key)
         yield result
+        if reader.steps > limits.FORMULA_TOKENS:
+            return
         for question, count in reader.forks.items():
             for other in ({**choices, question: option} for option in range(1, count) if question not in choices):
                 if frozenset(other.items()) not in asked:

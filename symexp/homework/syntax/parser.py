@@ -223,7 +223,10 @@ class _Parser:
             return [part("letter", word)]
         if self.plain and word in v.SPELLED_SYMBOLS:
             return [replace(part("symbol", word), text=v.SPELLED_SYMBOLS[word])]
-        if word in ("kl", "pr", "ind", "sig", "lse", "cte", "Be", "Po", "NB", "IG") and not font and not self.plain:
+        is_product = word == "kl" or (
+            word in ("pr", "ind", "sig", "lse", "cte", "Be", "Po", "NB", "IG") and not self.plain
+        )
+        if is_product and not font:
             return [part("letter", letter, offset) for offset, letter in enumerate(word)]
         if (font == "upright" and not (word[0] == "d" and len(word) == 2)) or (
             v.is_known_word(word) and word not in v.GREEK
