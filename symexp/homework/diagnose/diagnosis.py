@@ -90,6 +90,12 @@ class _Search:
         is_scalar = judge.benches and finding.comparer and not finding.comparer.instance.sizes.abstract_dimension
         self.bench = judge.benches.variant(abstract_dimension=0) if judge.benches and is_scalar else None
 
+    @property
+    def is_slope(self) -> bool:
+        """Whether its chain starts from a derivative."""
+        first = self.before[0].statement
+        return first is not None and first.relation.lhs.has(n.Derivative) and first.relation.sign == "="
+
     def shown(self, node: Node) -> d.Math:
         return d.Math(latex(node, self.reading.notation, spellings=self.reading.spellings()))
 
@@ -152,12 +158,7 @@ class _Search:
         return None
 
     def carried(self, slips: Sequence[Slip]) -> Diagnosis | None:
-        if (
-            self.before
-            and self.before[-1].verdict == "wrong"
-            and self.written.rhs == build.ZERO
-            and self.finding.at_optimum
-        ):
+        if self.before and self.before[-1].verdict == "wrong" and self.written.rhs == build.ZERO and self.is_slope:
             words = (
                 f"This sets the wrong formula of line {self.before[-1].line} to 0, and only carries on the slip there."
             )

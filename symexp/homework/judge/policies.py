@@ -127,7 +127,10 @@ def misfit(case: Case) -> str | None:
         for name, x in case.statement.free.items()
         if name in case.statement.relation.free and not x.has(n.Name)
     )
-    if not case.finding.fits or (case.statement.as_numbers and (case.statement.matrices or is_declared_array)):
+    if not case.finding.fits or (
+        case.statement.as_numbers
+        and (case.statement.matrices or is_declared_array or case.statement.relation.has(n.Transpose))
+    ):
         return "it holds for numbers, but the shapes of its vectors and matrices do not fit"
     return None
 

@@ -39,7 +39,7 @@ class Usage:
         self.stepped: dict[str, str] = {}  # t, for the θ of θₜ₊₁.
         self.listed: dict[str, str] = {}  # n, for the x of x₁, …, xₙ.
         self.roles = defaultdict[str, set[Cue | None]](set)
-        self._ends = Counter[tuple[str, str]]()
+        self._ends, self._calls = Counter[tuple[str, str]](), Counter[str]()
         for chain in chains:
             self._note_chain(chain)
         for spelling, role in roles_in(prose):
@@ -57,7 +57,9 @@ class Usage:
         # Capitals that stand only in superscripts, as in Wᴾᵢⱼ, tell one symbol from another.
         marks = sum(self.raised.values(), Counter[str]())
         self.tags = {
-            x for x, count in marks.items() if x.isupper() and x not in "TNMK" and count == self.occurrences[x]
+            x
+            for x, count in marks.items()
+            if x.isupper() and x not in "TNMK" and count + self._calls[x] == self.occurrences[x]
         }
         self.rows = self._rows()
         self.data = {
@@ -82,7 +84,15 @@ class Usage:
         ends = [end for (index, end), _ in self._ends.most_common() if index in raised - self.iterations]
         ends += [end for letter, end in self.listed.items() if end in COUNTS and len(letter) == 1]
         ends += [end for (_, end), _ in self._ends.most_common() if end in COUNTS[:3]]
-        return next(iter([*ends, *(x for x in COUNTS[:3] if x in self.letters - self.indices)]), "n")
+        return next(
+            iter(
+                [
+                    *ends,
+                    *(x for x in COUNTS[:3] if x in self.letters.difference(self.indices, *self.subscripts.values())),
+                ]
+            ),
+            "n",
+        )
 
     def _rows(self) -> frozenset[str]:
         rows = {index for index, end in self._ends if end == self.count}
@@ -157,6 +167,7 @@ class Usage:
 
     def _note_call(self, item: Item, arguments: forms.Arguments) -> None:
         self.before_brackets.add(item.text)
+        self._calls[item.text] += 1
         self.passed |= {spelled(x) for x in arguments.all if len(x) == 1}
         if item.text == "E" or forms.is_word(item, "Var", "Cov"):
             inside = {x for part in arguments.all for x in letters_in(part)}
