@@ -106,8 +106,8 @@ def seconds_for(rounds: int) -> float:
 
 def measure() -> Iterator[Comparison]:
     for work, steps, letters, target in (
-        ("algebra", ALGEBRA, "atz", 1 / 10),
-        ("the paper's kind", FAMILIES, "ijk", 1 / 3),
+        ("algebra", ALGEBRA, "atz", 1 / 20),
+        ("the paper's kind", FAMILIES, "ijk", 1 / 8),
     ):
         mine = milliseconds_a_step(ours, steps, letters, must_be_right=True)
         peer = milliseconds_a_step(theirs, steps, letters, must_be_right=steps is ALGEBRA)

@@ -210,7 +210,9 @@ def _generically(link: Link, judge: Judge, start: int, end: int) -> Iterator[Att
     link = replace(link, scope=scope.generic)
     for reading in islice(read(link), start, end):
         if isinstance(reading, Reading) and not (
-            reading.reader.guesses or reading.reader.stages or NOTHING_RANDOM in reading.reader.undeclared
+            any("range" not in x for x in reading.reader.guesses)
+            or reading.reader.stages
+            or NOTHING_RANDOM in reading.reader.undeclared
         ):
             with suppress(Unread):
                 statement = next(statements_of(replace(link, scope=scope), reading))
@@ -489,7 +491,7 @@ def _searches(link: Link, source: Maximised, objective: Objective | None) -> Ite
         return [formula]
 
     also = [objective.written] if objective and objective.written else [x for x in scope.premise or () if x]
-    for reading in islice(read(link, more, also), 8):
+    for reading in islice(read(link, more, also), MOST_AT_AN_OPTIMUM):
         if not isinstance(reading, Reading) or reading.reader.is_unusual:
             continue
         formula, reader = reading.nodes[2], reading.reader

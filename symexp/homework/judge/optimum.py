@@ -19,7 +19,7 @@ from symexp.numeric.algebra import Scope
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.tensor import Tensor
 
-MOST_STEPS, MOST_UNKNOWNS = 40, 80
+MOST_STEPS, MOST_UNKNOWNS = 25, 80
 
 
 class Solver:
@@ -63,7 +63,7 @@ class Solver:
                 np.where(is_defined[..., None], moved, (point + last) / 2),
                 np.where(is_defined[..., None], point, last),
             )
-            if done.mean() > 0.7 or (count > 8 and done.sum() > 5) or (count > 3 and not is_defined.any()):
+            if done.mean() > 0.7 or (count > 7 and done.sum() > 3) or (count > 3 and not is_defined.any()):
                 break
         if done.sum() < 2:
             raise OutOfReach("symexp found no optimum to judge it at.")

@@ -73,6 +73,7 @@ def _bind_part(reader: Reader, binding: Binding, part: Items, operator: Item) ->
     else:  # A condition, which also binds its index if nothing else does.
         letters = [x for x in walk(part) if x.kind == "letter" and x.is_bare and x.text in reader.usage.indices]
         new = [x for x in letters if x.text not in bound and (x.text, "") not in reader.context.locals]
+        new = new or letters[: int(not binding.symbols)]
         is_pair = sign.text in ("<", "<=", "!=") and len(new) == 2
         is_pair = is_pair and (sign.text != "!=" or not reader.either(f"second index {place_of(operator)}"))
         is_pair = is_pair and not (sign.text == "!=" and _is_used_outside(reader, new[1], operator))

@@ -49,8 +49,10 @@ def _if_no_parameter(meaning: Meaning) -> Meaning:
 
     def guarded(use: Use) -> Node | None:
         letter, reader = use.symbol.letter, use.reader
-        is_number = letter in reader.scope.model_names or (
-            letter in reader.usage.alone and not reader.usage.has(letter, Cue.SIGMOID)
+        is_number = (
+            letter in reader.scope.model_names
+            or bool(use.symbol.power)
+            or (letter in reader.usage.alone and not reader.usage.has(letter, Cue.SIGMOID))
         )
         if letter in reader.scope.model_letters or is_number != reader.either(f"{letter} is a number"):
             return None

@@ -34,8 +34,9 @@ def nest(flat: list[Item]) -> list[Item]:
             and (item.kind == "close" or (item.text == ">" and current[0].kind == "relation"))
         ):
             opening, *inside = levels.pop()
+            fence = Item("fence", opening.text, opening.first, item.last, [_without_layout(inside)], opening.font)
             levels[-1].append(
-                Item("fence", opening.text, opening.first, item.last, [_without_layout(inside)], opening.font)
+                fence if inside or opening.text != "|" else replace(fence, kind="symbol", text="||", parts=[])
             )
         elif item.kind == "close" and item.text in ("|", "||"):
             current.append(replace(item, kind="symbol"))
