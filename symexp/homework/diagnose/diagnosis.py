@@ -201,7 +201,8 @@ class _Search:
                 reader.symbols.keys()
                 - {x for x in reader.symbols if x.has(*MODEL_NODES) and not isinstance(x, n.Call)},
             )
-            for mistake in (known for known in MISTAKES if relation.has(*MODEL_NODES, *known.needs)):
+            fitting = (known for known in MISTAKES if relation.has(*MODEL_NODES, *known.needs))
+            for mistake in (known for known in fitting if side or not known.is_far_fetched):
                 for place, new in edited(spots, mistake.edit):
                     if (other := place.replaced(new)) not in seen:
                         seen.add(other)

@@ -18,6 +18,7 @@ class Mistake(NamedTuple):
     needs: tuple[type[Node], ...] = (n.Relation,)
     # What the mistake is if the edit fits the line before: this line has then done the edit, and should not have.
     opposite: tuple[str, str] | None = None
+    is_far_fetched: bool = False  # If so it has many edits, which are tried only on the side that was just written.
 
 
 MEANS, SUMS = (n.Expectation,), (n.Sum, n.Product)
@@ -86,11 +87,13 @@ MISTAKES = [
     Mistake("off-by-one", "A number is off by one.", algebra.off_by_one),
     Mistake("order", "Two things are in the wrong order, or a transpose is astray.", algebra.order_changed),
     Mistake("sign", "Two signs are wrong.", algebra.signs_changed),
-    Mistake("complement", "A probability and its complement are mixed up.", algebra.complement_taken),
+    Mistake(
+        "complement", "A probability and its complement are mixed up.", algebra.complement_taken, is_far_fetched=True
+    ),
     Mistake("brackets", "Brackets are missing.", algebra.brackets_restored),
     Mistake("symbol", "One symbol stands for another.", algebra.other_symbol),
-    Mistake("factor", "A factor is missing, or does not belong.", algebra.symbol_restored),
-    Mistake("dropped-term", "A term has been dropped.", algebra.term_restored),
+    Mistake("factor", "A factor is missing, or does not belong.", algebra.symbol_restored, is_far_fetched=True),
+    Mistake("dropped-term", "A term has been dropped.", algebra.term_restored, is_far_fetched=True),
 ]
 
 

@@ -202,6 +202,7 @@ class Judge:
             raise solution
         return comparer, {**scope, **solution}
 
+    @np.errstate(all="ignore")
     def retest(self, finding: Finding, relation: n.Relation, condition: Node | None = None) -> Outcome | None:
         """Another relation at the very points of a finding. This is far quicker than a test."""
         comparer, scope = finding.comparer, finding.scope
@@ -210,6 +211,8 @@ class Judge:
         assert isinstance(comparer.evaluator, PageEvaluator)
         comparer.evaluator.keep_values_at(scope)
         with suppress(Meaningless, OutOfReach, ValueError, IndexError, TypeError, np.linalg.LinAlgError):
+            if relation.sign == "=" and condition is None and _are_far_apart(comparer.evaluator, relation, scope):
+                return Outcome(False)
             return comparer.compare_at(relation, scope, condition, quick=True)
         return None
 
@@ -346,6 +349,13 @@ class Judge:
                 other = self.benches.with_other_constant.get(name)
                 if other and follows and not _spells_out(relation, self.benches.main.sizes.constants[name]):
                     yield other
+
+
+def _are_far_apart(evaluator: PageEvaluator, relation: n.Relation, scope: Scope) -> bool:
+    """Nearly every repair that is tried fails plainly, and needs no careful comparison."""
+    evaluator.work = 0
+    left, right = (evaluator.value(side, scope) for side in relation.args)
+    return not (left.rank or right.rank) and bool((abs(left.data - right.data) > 1e-4 * (1 + abs(left.data))).any())
 
 
 def _unless_tight(finding: Finding, relation: n.Relation) -> Finding:
