@@ -39,6 +39,12 @@ dw :: The link is $\eta = \log(-\log(1-\mu))$, so $$\mu = \exp(-e^\eta)$$
 w :: Recall that $\Gamma(a) = a!$.
 u :: $$\frac{\partial K^{-1}}{\partial t} = K^{-1}\frac{\partial K}{\partial t}K^{-1}$$
 r :: $$\nabla_t \log f(t) = \nabla f(t) / f(t)$$
+w :: For $\eta \ne 0$, $\int_0^1 e^{\eta x} dx = \eta(e^\eta - 1)$.
+u :: $$\int_0^\infty t^{a-1}(1-t)^{b-1} dt = B(a, b)$$
+r :: $$\int_{-\infty}^\infty \frac{dx}{1 + x^2} = \pi$$
+w :: Let $X, Y \sim N(\mu, \sigma^2)$ be independent. Then $E[(X-Y)^2] = \sigma^2$.
+u :: $$p(x) = \sum_c p(x \mid c) / 3$$
+rw :: \begin{align*} (a + b)^2 &= a^2 + 2ab + b^2, a \in S \\ &= a^2 + b^2 \end{align*}
 u :: $$E[g^2] = E[g]^2$$
 u :: $$\nabla_x (x^T A x) = 2 A x$$
 du :: Let $J(\theta) = \theta^2$. We repeat $$\theta^{(t+1)} = \theta^{(t)} - \alpha J'(\theta^{(t)})$$

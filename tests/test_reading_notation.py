@@ -19,6 +19,7 @@ waiting :: rrr :: $I(\lambda) = 1/\lambda^2$, $I_n(\lambda) = n I(\lambda)$, $I_
 counts :: r :: L(\lambda) = \prod f(x_i|\lambda)
 waiting :: rw :: $\log L = n\log\lambda - \lambda\sum x_i$, $\frac{d}{d\lambda} \log f = 1/\lambda + x$
 coin :: rr :: $\ell(p) = \sum x_i\log p + (n-\sum x_i)\log(1-p)$, $\ell_p = \sum x_i/p - (n-\sum x_i)/(1-p)$
+poisson :: r :: KL(p_{\theta_1} \| p_{\theta_2}) = e^{\theta_2} - e^{\theta_1} - e^{\theta_1}(\theta_2 - \theta_1)
 poisson :: r :: p(x;\lambda) = e^{-\lambda}\lambda^x/x!
 poisson :: rr :: With $\lambda = e^\theta$, $p(x;\lambda) = e^{-\lambda}\lambda^x/x!$
 poisson-mixture :: rrr :: Put $\lambda_k = e^{b_k}$, $w_k = P(z=k)$. Then $E(X) = \sum w_k\lambda_k$.

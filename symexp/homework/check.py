@@ -102,7 +102,12 @@ def _guessed_model(problem: Problem) -> str:
         letters = {item.text for side in chain.sides for item in side} if chain.signs else set()
         if declares or (head and head.item.text in "AZT" and chain.inline and "h" not in usage.letters):
             return ""
-        if letters & {"A", "Z", "T"} and {"A", "T"} & usage.before_brackets and usage.letters & {"theta", "eta"}:
+        if (
+            letters & {"A", "Z", "T"}
+            and {"A", "T"} & usage.before_brackets
+            and usage.letters & {"theta", "eta"}
+            and usage.letters & {"A", "Z"}
+        ):
             present = {letter.lower() for letter in usage.letters}
             return catalog.FIGURE_1[({"x", "y"} <= present) + 2 * bool(present & {"u", "z"} & usage.letters)]
     return ""

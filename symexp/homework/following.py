@@ -28,7 +28,10 @@ from symexp.language.build import BINARY
 from symexp.language.names import root_name
 
 # No list of forms foresees all that people type, and one step must not cost the others their marks.
-MISHAPS, LOST = (LookupError, ValueError, TypeError, ArithmeticError, SymexpError), "symexp could not follow it"
+MISHAPS, LOST = (
+    (LookupError, ValueError, TypeError, ArithmeticError, MemoryError, SymexpError),
+    "symexp could not follow it",
+)
 LOOK_AHEAD = 12  # Chains in which to look for conditions, or for the other pieces of a standard form.
 OBJECTIVES = frozenset([*objectives.LETTERS, "Q", "F", "ELBO", "RSS", "R", "E"])
 
@@ -141,6 +144,10 @@ class Follower:
         """A formula for a probability is a claim if the laws so far settle it, and otherwise declares one."""
         scope = link.scope
         is_function = law.letter not in APPROXIMATIONS | scope.density_letters
+        usage, name = scope.usage, law.of[0].variable
+        is_random = scope.variable(name) or scope.is_data(name) or usage.averaged or name in "xy"
+        if is_function and not (is_random or law.signature or Cue.DENSITY.search(link.chain.sentence)):
+            return None
         attempt = self._claim(link) if not is_function or scope.laws or law.signature else _unread(link, "").attempt
         is_open = not attempt.reading or _leaves_open(attempt.reading)
         is_supposed = law.is_approximation and Cue.SUPPOSING.search(link.words)
@@ -316,10 +323,12 @@ def _unread(link: Link, reason: str) -> Taken:
 
 def _as_written(link: Link) -> Attempt:
     """The reading of a declaration, which is not put to any test."""
-    found = list(islice(attempts.read(link), 4))
-    if reading := next((x for x in found if isinstance(x, Reading)), None):
-        return Attempt(reading, Statement.of(n.Relation(*reading.nodes[:2]), reading.reader), Finding(True))
-    return Attempt(None, None, Finding(None), Unread(str(found[0]).rstrip(".")))
+    faults = []
+    for found in islice(attempts.read(link), 4):
+        if isinstance(found, Reading):
+            return Attempt(found, Statement.of(n.Relation(*found.nodes[:2]), found.reader), Finding(True))
+        faults.append(str(found).rstrip("."))
+    return Attempt(None, None, Finding(None), Unread(faults[0]))
 
 
 def _leaves_open(reading: Reading) -> bool:

@@ -59,7 +59,7 @@ class Marker:
         link, (reading, statement, finding, fault, _) = taken.link, taken.attempt
         step = partial(_placed, taken, kind="definition" if taken.is_definition else "identity")
         if reading is None:
-            if isinstance(fault, Meaningless) and link.scope.family:
+            if isinstance(fault, Meaningless) and link.scope.is_given:
                 return step("wrong", mistake=fault.mistake, explanation=[str(fault)])
             return step("unchecked", mistake="unread", explanation=[f"Not checked: {str(fault).rstrip('.')}."])
         sign = ":=" if taken.is_definition and link.sign == "=" else link.sign

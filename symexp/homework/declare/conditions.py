@@ -44,7 +44,8 @@ def is_condition(chain: Chain, scope: Scope) -> bool:
         return True
     subject = next((side for side in chain.sides if not forms.is_number(side)), [])
     named, is_aside = _symbols(subject), chain.inline or chain.trailing
-    if any(map(_is_list, chain.sides)) and (named or is_aside):
+    is_derivation = signs == {"="} and len(chain.signs) > 1 and not _is_list(chain.sides[0])
+    if any(map(_is_list, chain.sides)) and (named or is_aside) and not is_derivation:
         return True
     is_cued = bool(Cue.CASE.search(chain.before))
     if not named or not all(chain.sides):

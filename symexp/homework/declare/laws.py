@@ -19,7 +19,7 @@ from symexp.homework.scope.symbols import symbol_of
 from symexp.homework.scope.usage import APPROXIMATIONS, PROBABILITIES
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain
-from symexp.homework.syntax.items import Item, Items, find, letters_in, spelled, walk
+from symexp.homework.syntax.items import Item, Items, find, letters_in, spelled, split, walk
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import is_abstract
@@ -68,6 +68,11 @@ def with_named(chain: Chain, scope: Scope, only_if_new: bool = False) -> Scope:
 
 
 def with_law_of(subject: Items, named: NamedLaw, source: Items, scope: Scope, only_if_new: bool) -> Scope:
+    each = split(subject, ",")
+    if len({part[0].text for part in each if forms.only(part)}) == len(each) > 1:  # As in X, Y ~ N(0, 1).
+        for part in each:
+            scope = with_law_of(part, named, [*part, *source[len(subject) :]], scope, only_if_new)
+        return scope
     law = _law(forms.arguments(subject), named, source, scope) if subject else None
     if (
         law is None

@@ -20,6 +20,7 @@ from symexp.numeric import tensor as t
 from symexp.numeric.algebra import Scope
 from symexp.numeric.evaluate import Evaluator
 from symexp.numeric.functions import apply
+from symexp.numeric.grids import refuse_beyond
 from symexp.numeric.instance import Instance
 from symexp.numeric.matrices import determinant, inverse, norm
 from symexp.numeric.scaled import Scaled
@@ -66,6 +67,12 @@ class PageEvaluator(Evaluator):
         if self.work > limits.PAGE_CELLS and self.theta.startswith("#"):
             raise OutOfReach(f"This needs more than the limit of {limits.PAGE_CELLS:,} terms.")
 
+    def compound(self, node: Node, scope: Scope) -> Scaled:
+        result = super().compound(node, scope)
+        if result.factor and result.factor.rank > 1:  # Shapes that were guessed can make any product huge.
+            self.count_work(result.factor.primal.size // 8)
+        return result
+
     def abstract_values(self, owner: str) -> Any:
         if owner in self.family.by_name:
             return super().abstract_values(owner)
@@ -98,6 +105,9 @@ class PageEvaluator(Evaluator):
         return super().power(base, exponent, scope)
 
     def call(self, function: str, arguments: Sequence[Node], scope: Scope) -> Scaled:
+        if function == "outer":
+            left, right = (self.value(argument, scope) for argument in arguments)
+            refuse_beyond(math.prod(t.broadcast([left.batch, right.batch]) + left.shape + right.shape))
         if function not in ("bars", "size", "eye", "ones", "normal"):
             return super().call(function, arguments, scope)
         first, *others = (self.value(argument, scope) for argument in arguments)

@@ -33,6 +33,7 @@ from symexp.numeric.matrices import least_eigenvalue
 from symexp.numeric.sizing import resized
 
 LONG_SUM = 8
+MOST_AXES = 3  # As a covariance for each class has.
 CONTRACTING = ("norm", "times", "tr", "det", "softmax", "logsumexp")
 STRICT = ("<", ">", "succ", "prec")
 DATA, DATA_FOR_A_SEARCH = 5, 13  # How many, where the page has its own model. An estimate needs enough to exist.
@@ -168,6 +169,8 @@ class Judge:
         whole = n.Vector(
             (statement.relation, statement.condition or build.ONE, search.formula if search else build.ONE)
         )
+        if any(len(axes) > MOST_AXES for name, axes in shapes.arrays.items() if name not in source.fixed.shapes):
+            raise OutOfReach("The shapes of its parts do not fit together.")
         if len(whole.free) > 10 * limits.FREE_SYMBOLS:
             raise OutOfReach(f"This has more than the limit of {10 * limits.FREE_SYMBOLS} free symbols.")
         bound = (

@@ -154,6 +154,23 @@ def hardly_defined(case: Case) -> str | None:
     )
 
 
+def undefined_integrand(case: Case) -> str | None:
+    """Quadrature passes over a stretch with no values, as (1 - t)ᵇ has past 1, if the integrand dies out before it."""
+    relation = case.statement.relation
+    for node in relation.walk() if relation.has(n.Interval) and case.finding.scope else ():
+        is_plain = node.free <= (case.finding.scope or {}).keys() and not node.has(n.Compare, n.Unknown, *MODEL_NODES)
+        if (
+            is_plain
+            and isinstance(node, n.Sum)
+            and [x.domain for x in node.binders] in ([build.POSITIVE], [build.REAL])
+        ):
+            value = n.Let((n.Slot(node.binders[0].name, n.Number(Fraction(7, 2))),), node.body)
+            outcome = case.judge.retest(case.finding, n.Relation(value, value))
+            if outcome and outcome.holds is None:
+                return "an integrand is undefined on a part of its range"
+    return None
+
+
 def attained_bound(case: Case) -> str | None:
     """A strict bound that is met at a round value of the parameters, which no random point would hit."""
     relation, family = case.statement.relation, case.judge.family
@@ -260,7 +277,7 @@ def misread_shapes(case: Case) -> str | None:
     is_sure = (
         case.is_given and not case.undeclared and not (isinstance(fault, Misshapen) and fault.mistake == "product")
     )
-    if (not case.finding.fits or (fault and not case.link.scope.family)) and not is_sure:
+    if (not case.finding.fits or (fault and not case.is_given)) and not is_sure:
         return str(fault or "the shapes of its parts do not fit together").rstrip(".").replace("This", "it", 1)
     return None
 
@@ -436,7 +453,7 @@ def _hypotheses(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
         letter = split_name(root)[1]
         if rank and not case.statement.as_numbers:
             yield f"the entries of {letter} sum to 1", {"free": {**free, root: n.Simplex(ANY_SIZE)}}
-        if letter in "xyztvhsXYZ":
+        if letter in "xyztvhsXYZ" and case.link.sign != "propto":
             yield f"{letter} is 0 or 1", {"free": {**free, root: build.BINARY}}
             yield f"{letter} is -1 or 1", {"free": {**free, root: n.Finite((build.number(-1), build.ONE))}}
             yield from [(f"{letter} is one-hot", {"free": {**free, root: n.Counts(build.ONE, ANY_SIZE)}})] * bool(rank)
@@ -612,6 +629,8 @@ def no_grounds(case: Case) -> str | None:
         return "it may be a condition or an equation to solve, and not a claim"
     is_generic = bool(arbitrary) or (bool(link.scope.family) and not case.borne_out)
     has_repair = case.has_repair and not (guesses and case.diagnosis.mistake in (*LOOSE, "count"))
+    if any("~" in name for name in arbitrary) and case.diagnosis.mistake in (*LOOSE, "dropped-term"):
+        return "it may rest on an independence or a zero that is stated only in words"
     head = forms.head_of(link.sides[0])
     if link.sign == "propto" and head and not has_repair and any(map(forms.has_dots, head.arguments.of)):
         return "it is not clear in what the two sides are to be proportional"
@@ -665,6 +684,7 @@ AGAINST_RIGHT: list[Policy] = [
     nothing_random,
     misfit,
     hardly_defined,
+    undefined_integrand,
     attained_bound,
     unstated_dependence,
     only_at_optimum,

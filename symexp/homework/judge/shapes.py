@@ -475,7 +475,7 @@ class _Survey:
         if left and right and (is_equality or (left.root.is_index and right.root.is_index)):
             left.join(right)
             left.root.is_index = True
-        elif left and is_equality and (number := _number(node.right)) is not None:
+        elif left and node.operator == "==" and (number := _number(node.right)) is not None:
             left.root.numbers.add(number)
             left.root.is_index = left.root.is_label = True
         return NUMBER

@@ -235,12 +235,21 @@ def _is_row(name: str, body: Node) -> bool:
 def integral(reader: Reader, items: Items) -> arithmetic.Taken:
     """It reaches to its differential, or with none, as far as a sum would."""
     count = next((place for place, item in enumerate(items) if not item.is_symbol("int", "iint")), len(items))
-    signs, rest = items[:count], items[count:]
+    signs, rest = items[:count], _with_differential_last(items[count:])
     body, letters, rest = _split_at_differential(reader, rest, count + (signs[0].text == "iint"))
     binding = Binding()
     for sign, variable in zip([*signs, *[signs[-1]] * len(letters)], letters[::-1], strict=False):
         binding.symbols.append((variable, _interval(reader, sign, variable)))
     return _bound(reader, n.Sum, binding, lambda: arithmetic.expression(reader, body) if body else build.ONE), rest
+
+
+def _with_differential_last(items: Items) -> Items:
+    """With dx / f(x) written as 1 / f(x) dx."""
+    top = items[0].inside if items and items[0].kind == "frac" and not forms.differentiation(items[0]) else []
+    if len(top) < 2 or top[-2].text != "d" or not forms.differential_at(top, len(top) - 2):
+        return items
+    fraction = replace(items[0], parts=[top[:-2] or [forms.made("number", "1", top[0])], items[0].parts[1]])
+    return [fraction, *top[-2:], *items[1:]]
 
 
 def _split_at_differential(reader: Reader, items: Items, count: int) -> tuple[Items, list[Item], Items]:

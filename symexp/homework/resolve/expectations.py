@@ -38,7 +38,7 @@ def starts_with_one(reader: Reader, items: Items) -> bool:
     is_of_parameter = fence.text == "(" and all(
         not x[0].accent
         and forms.only(x)
-        and reader.scope.is_parameter(x[0].text)
+        and (x[0].text in reader.usage.hatted - set("xyXY") or reader.scope.is_parameter(x[0].text))
         and not reader.scope.variable(x[0].text)
         for x in of
     )

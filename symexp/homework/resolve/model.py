@@ -93,7 +93,9 @@ def _second_parameter(reader: Reader, item: Item, symbol: Symbol) -> str:
 
 def _is_entry(reader: Reader, symbol: Symbol) -> bool:
     assert reader.family is not None
-    return bool(reader.family.parameters) or spelled(symbol.indices[0]) in reader.usage.indices
+    parameters = reader.family.parameters
+    has_entries = len(parameters) > 1 or any(parameter.indices for parameter in parameters)
+    return has_entries or spelled(symbol.indices[0]) in reader.usage.indices
 
 
 def _lone_parameter(family: Family) -> str:

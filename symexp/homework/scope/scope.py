@@ -156,8 +156,13 @@ class Scope:
             for x in usage.averaged
             if x.islower() or (x not in usage.transposed and "-1" not in usage.raised.get(x, ())) or x == "Y"
         }
-        for letter in sorted({*usage.random, *(() if self.laws or self.family else averaged)}):
-            if letter in usage.indices - {"x", "y", "z", "h", "u", "v", "c", "s"} and letter in usage.ranges:
+        for letter in sorted(
+            {*usage.random, *(usage.given.keys() & usage.summed), *(() if self.laws or self.family else averaged)}
+        ):
+            if (
+                letter in usage.indices - {"x", "y", "z", "h", "u", "v", "c", "s"}
+                and letter in usage.ranges.keys() - usage.given.keys()
+            ):
                 continue  # As the k of p(k), which is a value.
             written.setdefault(self.aliases.get(letter, letter), set()).update(usage.random.get(letter, ()))
         if self.family or any(map(self.is_data, written)):

@@ -119,6 +119,9 @@ class ChainBuilder:
             relations = [item for item in piece if item.kind == "relation"]
             if piece[0].kind == "relation":
                 recent = last is not None and last.signs and not re.search(r"\w", self._since.rpartition("$")[2])
+                recent = (
+                    recent and last is not None and not (last.trailing and _is_case(last) and last.signs[0].text != "=")
+                )
                 chain = (
                     last if last and (recent or self._display is None or (place and has_relation)) else self._display
                 )

@@ -223,7 +223,7 @@ class _Parser:
             return [part("letter", word)]
         if self.plain and word in v.SPELLED_SYMBOLS:
             return [replace(part("symbol", word), text=v.SPELLED_SYMBOLS[word])]
-        is_product = word == "kl" or (
+        is_product = word in ("kl", "PR") or (
             word in ("pr", "ind", "sig", "lse", "cte", "Be", "Po", "NB", "IG") and not self.plain
         )
         if is_product and not font:

@@ -23,8 +23,9 @@ def _item(item: Item) -> str:
     text = _nucleus(item)
     if item.accent:
         text = rf"\{item.accent}{{{text}}}"
-    primes = r"\prime" * item.primes + " " * bool(item.primes)
-    upper = f"^{{{primes}{written(item.upper)}}}" if item.upper else "'" * item.primes
+    primes = "'" * item.primes
+    text = f"{{{text}{primes}}}" if primes and item.upper else text
+    upper = f"^{{{written(item.upper)}}}" if item.upper else primes
     return text + upper + (f"_{{{written(item.lower)}}}" if item.lower else "")
 
 
