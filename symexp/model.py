@@ -13,7 +13,7 @@ from symexp.errors import Meaningless, OutOfReach, SymexpError
 from symexp.family import definitions as define
 from symexp.family.family import Variables
 from symexp.language import nodes as n
-from symexp.language.domains import is_continuous
+from symexp.language.domains import is_continuous, is_finite
 from symexp.language.to_sympy import to_sympy
 from symexp.render import document as d
 from symexp.render.formats import Shown
@@ -83,7 +83,7 @@ class Model(Shown):
     @property
     def notes(self) -> list[str]:
         """What you should know: a letter that had to move, a density that does not sum to 1, redundant statistics."""
-        from symexp.numeric.redundancy import redundancy_note
+        from symexp.symbolic.redundancy import redundancy_note
 
         return [*self._family.notes, *redundancy_note(self._sizes)]
 
@@ -231,6 +231,8 @@ class Model(Shown):
     def _engine(self) -> "Engine":
         from symexp.inference.engine import Engine
 
+        if not all(is_finite(variable.domain) for variable in self._family.hidden):
+            self._figure.closed_form(self._family.recorded)  # The engine must know whether it is withheld.
         return Engine(self._figure)
 
     def _subject(self, seed: int) -> "Subject":

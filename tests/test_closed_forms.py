@@ -10,7 +10,9 @@ import sympy as sp
 from brute_force import is_closed, number
 
 import symexp
+from symexp.inference import confirming, leaves
 from symexp.symbolic.closed import forms, series
+from symexp.symbolic.closed.sums import degree_of
 
 a, b, N = sp.symbols("a b N")
 
@@ -232,7 +234,40 @@ def test_a_form_with_poles_in_the_domain_is_withheld(monkeypatch):
     assert symexp.Model(**THINNING).log_partition(clamped=True).has(sp.Sum)
 
 
-def test_a_false_closed_form_is_withheld(monkeypatch):
+BEYOND_BRUTE_FORCE = [
+    {"observed": {"x": "(50, 51)"}, "statistics": ["x^2"]},
+    {"observed": {"x": "(1000000, 1000001)"}, "statistics": ["x"]},
+    {"observed": dict.fromkeys("uvwxy", "positive"), "statistics": list("uvwxy")},
+]
+
+
+@pytest.mark.parametrize("keys", BEYOND_BRUTE_FORCE)
+def test_a_true_closed_form_beyond_brute_force_is_kept_only_if_confirmed(keys, monkeypatch):
+    assert is_closed(symexp.Model(**keys).log_partition())
+    monkeypatch.setattr(confirming, "confirms", lambda *_: False)
+    assert symexp.Model(**keys).log_partition().has(sp.Integral)
+
+
+def test_numbers_do_not_come_from_a_withheld_formula(monkeypatch):
+    sum_out = leaves.sum_out
+
+    def faulty(*arguments):
+        mass = sum_out(*arguments)
+        return replace(mass, log=mass.log + 1)
+
+    monkeypatch.setattr(leaves, "sum_out", faulty)
+    monkeypatch.setattr(forms.ClosedForms, "_is_confirmed", lambda *_: False)
+    assert at(model("positive", ["x"]), -2) == pytest.approx(-math.log(2))
+
+
+def test_a_square_in_an_exponent_counts_towards_the_degree():
+    assert degree_of(sp.exp((sp.Symbol("a") + 1000) ** 2)) > 10**6  # Factorising it would not finish.
+
+
+@pytest.mark.parametrize(
+    "keys", [{"observed": {"x": "real"}, "statistics": ["x"], "base": "exp(-(x - 170)^2/2)"}, *BEYOND_BRUTE_FORCE]
+)
+def test_a_false_closed_form_is_withheld(keys, monkeypatch):
     eliminate = forms.eliminate
 
     def faulty(*arguments, honestly=False):
@@ -240,7 +275,7 @@ def test_a_false_closed_form_is_withheld(monkeypatch):
         return found if honestly else replace(found, log=found.log + sp.Rational(1, 100))
 
     monkeypatch.setattr(forms, "eliminate", faulty)
-    assert model("real", ["x"], "exp(-(x - 170)^2/2)").log_partition().has(sp.Integral)
+    assert symexp.Model(**keys).log_partition().has(sp.Integral)
 
 
 @pytest.mark.parametrize(

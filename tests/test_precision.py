@@ -52,6 +52,44 @@ def test_a_mixture_fitted_far_from_0_keeps_its_weights():
     assert model.log_probability(far.parameters, {"x": x + FAR}).sum() == pytest.approx(near.log_likelihood)
 
 
+SHARES = np.random.default_rng(0).beta(3, 4, 200)
+
+
+@pytest.mark.parametrize(
+    ("domain", "base", "x"),
+    [
+        ("({0}, {0} + 1)", "1", SHARES),
+        ("({0}, oo)", "1", SHARES),
+        ("{0}..{0} + 10", "x - {0} + 1", np.rint(10 * SHARES)),
+    ],
+)
+def test_a_domain_far_from_0_moves_with_its_data(domain, base, x):
+    models = [
+        symexp.Model(observed={"x": domain.format(c)}, statistics={"a": "x", "b": "x^2"}, base=base.format(c))
+        for c in (0, 10**6)
+    ]
+    near, far = models[0].fit({"x": x}), models[1].fit({"x": x + 10**6})
+    assert far.converged
+    assert far.notes == models[1].notes == []
+    assert far.log_likelihood == pytest.approx(near.log_likelihood)
+    assert far.parameters["a"] + 2e6 * far.parameters["b"] == pytest.approx(near.parameters["a"], 1e-5)
+    assert far.standard_errors["b"] == pytest.approx(near.standard_errors["b"])
+    assert far.moments[0].model - 10**6 == pytest.approx(x.mean())
+
+
+@pytest.mark.parametrize("low", [10**6, 10**9])
+def test_statistics_that_only_rounding_makes_alike_are_refused(low):
+    model = symexp.Model(observed={"x": f"{low}..{low + 10}"}, statistics=["x", "log(x)"])
+    with pytest.raises(symexp.SymexpError, match=r"not redundant, but .* floating point"):
+        model.fit({"x": low + np.rint(10 * SHARES)})
+
+
+def test_true_redundancy_far_from_0_is_still_told():
+    model = symexp.Model(observed={"x": "1000000..1000010"}, statistics=["x", "2*x + 1"])
+    assert "redundant" in model.notes[0]
+    assert "redundant" in model.fit({"x": 10**6 + np.rint(10 * SHARES)}).notes[0]
+
+
 def test_components_that_no_one_origin_serves():
     model, apart = symexp.load("gaussian-mixture"), MIXTURE | {"mu": [FAR, 0]}
     assert model.log_probability(apart, {"x": FAR + STEPS}) == pytest.approx(np.log(0.3) + stats.norm.logpdf(STEPS))

@@ -22,10 +22,12 @@ class Engine:
     def solver(self, held: Variables) -> Graph | Direct:
         if held not in self._solvers:
             summed = define.others(self.family, define.slots(held))
+            forms = self.figure.moments.forms
             try:
-                self._solvers[held] = Graph(Exponent(self.sizes, self.figure.moments.forms.context, summed))
+                # The graph's leaves use the same table of integrals as a closed form, and so share its doubts.
+                self._solvers[held] = Graph(Exponent(self.sizes, forms.context, summed), held not in forms.withheld)
             except OutOfReach as refusal:
-                form = self.figure.moments.forms.log_partition(held)
+                form = forms.log_partition(held)
                 if form.left and not isinstance(refusal, Entangled):
                     raise
                 self._solvers[held] = Direct(self.sizes, form)

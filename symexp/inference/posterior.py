@@ -49,6 +49,6 @@ def means_by_row(engine: Engine, theta: Any, rows: Rows, probes: list[Parameter]
     family = engine.family
     sizes = replace(engine.sizes, family=replace(family, parameters=(*family.parameters, *probes), density=None))
     padded = np.concatenate([theta, np.zeros((*theta.shape[:-1], sizes.dimension - theta.shape[-1]))], -1)
-    means = Engine(Figure(Bench(sizes))).solver(held).each(padded, rows, gradient=True)
+    means = Engine(Figure(Bench(sizes), engine.figure.second_opinion)).solver(held).each(padded, rows, gradient=True)
     arrays = {probe.name: sizes.layout.blocks[probe.name].spread(Tensor(means, means.shape[1:])) for probe in probes}
     return {name: Tensor(x.data, x.data.shape, ticks=(None, *x.ticks)) for name, x in arrays.items()}

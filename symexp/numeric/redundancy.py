@@ -48,17 +48,3 @@ def redundant_directions(sizes: Sizes) -> Any:
     directions = np.zeros((int((strengths < 1e-13).sum()), sizes.dimension))
     directions[:, varying] = axes[:, strengths < 1e-13].T * spread[varying].min(initial=1) / spread[varying]
     return directions
-
-
-def redundancy_note(sizes: Sizes) -> list[str]:
-    is_ours = sizes.family.density is not None and not sizes.family.density.is_beside_statistics
-    if is_ours or not sizes.family.parameters or not 1 < sizes.dimension <= MOST_PARAMETERS:
-        return []
-    directions = redundant_directions(sizes)
-    involved = abs(directions).sum(0) > 1e-8
-    names = [
-        name for name, block in sizes.layout.blocks.items() if involved[block.start : block.start + block.size].any()
-    ]
-    if not names:
-        return []
-    return [f"The statistics of {', '.join(names)} are redundant: different parameters give the same distribution."]

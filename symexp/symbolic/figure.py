@@ -18,7 +18,7 @@ from symexp.symbolic import rules
 from symexp.symbolic.derivation import Derivation
 
 if TYPE_CHECKING:
-    from symexp.symbolic.closed.forms import ClosedForm
+    from symexp.symbolic.closed.forms import ClosedForm, SecondOpinion
     from symexp.symbolic.closed.moments import Mean, Moments
 
 Found = TypeVar("Found")
@@ -39,8 +39,8 @@ def once(find: "Callable[[Figure], Found]") -> "Callable[[Figure], Found]":
 class Figure:
     """One column of the figure. Where nothing is hidden or conditioned, steps drop out by themselves."""
 
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, bench: Bench, second_opinion: "SecondOpinion | None" = None) -> None:
+        self.bench, self.second_opinion = bench, second_opinion
         self.found: dict[object, Any] = {}
         self.family = family = bench.declared.family
         self.likelihood = define.probability(family, family.observed, family.conditioned)
@@ -129,7 +129,8 @@ class Figure:
             .using([objective], "Put in the objective.")
         )
         if family.is_curved:
-            full = Figure(Bench(replace(self.bench.declared, family=replace(family, density=None))))
+            sizes = replace(self.bench.declared, family=replace(family, density=None))
+            full = Figure(Bench(sizes), self.second_opinion)
             reason = "The chain rule through θ, and the gradients derived above."
             return start.then(self.by_chain_rule(full._mean_stationarity.result), reason)
         return start.rewritten(family, [rules.derivative_of_sum, rules.derivative_of_linear]).using(
@@ -163,7 +164,7 @@ class Figure:
         from symexp.symbolic.closed.forms import ClosedForms
         from symexp.symbolic.closed.moments import Moments
 
-        return Moments(ClosedForms(self.bench))
+        return Moments(ClosedForms(self.bench, self.second_opinion))
 
     def closed_form(self, held: Variables) -> "ClosedForm | None":
         if not self.family.is_concrete:

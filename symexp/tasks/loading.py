@@ -59,6 +59,12 @@ def with_settings(
     return keys
 
 
+def _second_opinion(*question: Any) -> bool:
+    from symexp.inference.confirming import confirms  # Few models need it, and it is slow to import.
+
+    return confirms(*question)
+
+
 def prepare(keys: Mapping[str, Any]) -> Figure:
     """Refuses a model that is unsound, that is no exponential family, or that cannot be normalised."""
     sizes = declared_sizes(declare(keys))
@@ -71,7 +77,7 @@ def prepare(keys: Mapping[str, Any]) -> Figure:
     family = sizes.family
     if [parameter.name for parameter in family.parameters] == [lone := f"{family.theta.text}_1"]:
         sizes = replace(sizes, family=replace(family, notation=replace(family.notation, lone=lone)))
-    figure = Figure(Bench(sizes, trials=4, unequal=True))
+    figure = Figure(Bench(sizes, trials=4, unequal=True), _second_opinion)
     if not sizes.family.is_finite:
         figure.closed_form(sizes.family.conditioned)
     return figure

@@ -8,13 +8,13 @@ from symexp.language import nodes as n
 from symexp.language.latex import latex
 from symexp.numeric.bench import Bench
 from symexp.numeric.convergence import space_agrees
-from symexp.numeric.redundancy import redundancy_note
 from symexp.render import document as d
 from symexp.render.formats import Shown
 from symexp.symbolic.column import Column
 from symexp.symbolic.derivation import Claim
 from symexp.symbolic.figure import Figure
 from symexp.symbolic.mnemonic import unmarked
+from symexp.symbolic.redundancy import redundancy_note
 from symexp.symbolic.rows import ROWS
 
 

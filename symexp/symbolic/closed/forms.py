@@ -1,7 +1,6 @@
-"""A model's closed forms and its parameter space. None is believed until brute force has had its say."""
+"""A model's closed forms and its parameter space. None is believed until numbers have confirmed it."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
@@ -21,6 +20,7 @@ from symexp.language.nodes import Node
 from symexp.language.sympy_nodes import Indicator, Table
 from symexp.numeric.algebra import Algebra, Scope
 from symexp.numeric.bench import Bench
+from symexp.numeric.compare import Outcome
 from symexp.numeric.matrices import least_eigenvalue
 from symexp.numeric.tensor import depth_of
 from symexp.render.unicode_math import unicode_math
@@ -68,9 +68,13 @@ class ClosedForm(NamedTuple):
         return any(bounded.isdisjoint(map(str, below.free_symbols)) for below in denominators)
 
 
+SecondOpinion = Callable[["ClosedForms", Variables, ClosedForm], bool]
+
+
 class ClosedForms:
-    def __init__(self, bench: Bench) -> None:
-        self.bench, self.family = bench, bench.declared.family
+    def __init__(self, bench: Bench, second_opinion: SecondOpinion | None = None) -> None:
+        self.bench, self.family, self.second_opinion = bench, bench.declared.family, second_opinion
+        self.withheld: set[Variables] = set()  # What was held, wherever a formula was found and not confirmed.
         self._found: dict[Variables, ClosedForm] = {}
 
     @cached_property
@@ -97,20 +101,27 @@ class ClosedForms:
             form = self._written(eliminate(self.log_weight, summed, self.context))
         except OutOfReach:  # The algebra has left the real numbers, or grown too large.
             return None
-        relation = n.Relation(define.log_partition(self.family, held), form.node)
-        return None if form.left != summed and self._is_false(relation, form.valid) else form
+        if form.left == summed or self._is_confirmed(held, form):
+            return form
+        self.withheld.add(held)
+        return None
 
-    def _is_false(self, relation: n.Relation, valid: Node | None) -> bool:
-        """Its sides differ, or the formula is undefined somewhere that brute force has a value."""
-        outcome = None
-        with suppress(Meaningless, OutOfReach):
-            outcome = self.bench.compare(relation, condition=valid)
-        if outcome and outcome.holds:
-            summed, closed = (side.data for side in outcome.sides)
-            # A formula that is -∞ has only underflowed, as log erfc does.
-            return valid is None and bool(np.any(np.isfinite(summed) & ~(closed < np.inf)))
-        defined = [self.bench.confirms(n.Relation(side, side)) for side in (relation.lhs, relation.rhs)]
-        return self.bench.refutes(relation, condition=valid) or (defined == [True, False] and valid is None)
+    def _is_confirmed(self, held: Variables, form: ClosedForm) -> bool:
+        """Brute force finds it equal to the sum, and defined wherever that is. If it cannot tell, another is asked."""
+        relation = n.Relation(define.log_partition(self.family, held), form.node)
+        try:
+            outcome = self.bench.compare(relation, condition=form.valid)
+        except Meaningless:
+            return False
+        except OutOfReach:
+            outcome = Outcome(None)
+        if outcome.holds is None:
+            return self.second_opinion is not None and self.second_opinion(self, held, form)
+        if not outcome.holds:
+            return False
+        summed, closed = (side.data for side in outcome.sides)
+        # A formula that is -∞ has only underflowed, as log erfc does.
+        return form.valid is not None or not np.any(np.isfinite(summed) & ~(closed < np.inf))
 
     def write(self, expr: Expr, indices: Iterable[n.Binder] = ()) -> Node:
         return textbook(expr, self.context, [index.name for index in indices])

@@ -128,7 +128,8 @@ def factored(expr: Expr) -> Expr:
 def degree_of(expr: Expr) -> int:
     """A bound on its degree, over a common denominator, as a polynomial in whatever is not a sum or a product."""
     if expr.is_Pow or isinstance(expr, sp.exp):
-        powers = (term.as_coeff_Mul(rational=True)[0] for term in sp.Add.make_args(sp.expand_mul(expr.exp)))
+        terms = sp.Add.make_args(sp.expand_mul(sp.expand_multinomial(expr.exp)))
+        powers = (term.as_coeff_Mul(rational=True)[0] for term in terms)
         return sum(max(abs(power.p), power.q) for power in powers) * max(1, degree_of(expr.base))
     inner = list(map(degree_of, expr.args))
     return sum(inner) if expr.is_Mul else max([int(not expr.is_Number), *inner])

@@ -23,6 +23,7 @@ from symexp.numeric.redundancy import MOST_PARAMETERS, redundant_directions, var
 from symexp.numeric.sizing import declared_sizes, smaller
 from symexp.numeric.tensor import Tensor
 from symexp.render.unicode_math import unicode_math
+from symexp.symbolic.redundancy import blurred_statistics
 
 UNNORMALISED = "The density does not sum to 1. The results are those of the density once it is normalised."
 CURVED = "The family is curved: its usual parameters reach only some of the natural ones."
@@ -207,6 +208,7 @@ class _Probe:
 
         layout, usual = self.sizes.layout, {binder.name: self.point[binder.name] for binder in self.family.usual}
         idle = redundant_directions(self.sizes)
+        idle = idle[:0] if blurred_statistics(self.sizes, idle) else idle
         theta = layout.vector(self.evaluator.natural(usual))
         moved = theta.like(layout.symmetrised(theta.data + np.cos(1 + np.arange(len(idle))) @ idle))
         scope = usual | {self.evaluator.theta: layout.whole(moved)}

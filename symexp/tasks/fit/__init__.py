@@ -61,7 +61,7 @@ class _Estimate:
     moment_names: list[str]
     spread: Spread | None
     notes: list[str]
-    posterior_at: tuple[Any, Rows]
+    posterior_at: tuple[Engine, Any, Rows]
     natural: tuple[Any, Any] | None  # None if a link gives each row its own.
     usual: tuple[Any, Any] | None = None
 
@@ -174,7 +174,7 @@ class _Fitter:
                 show(f"Looking for a start: mean log-likelihood {state.value.max() + data.log_jacobian:.6f}")
 
             rows = data.rows.counted.merged(list(data.rows.columns))
-            problem = Problem(self.engine, rows, self.seed, self.restarts, tick, natural)
+            problem = Problem(data.engine or self.engine, rows, self.seed, self.restarts, tick, natural)
             found = Search(problem, record).run(self.method, self.limit)
         if not np.isfinite(found.state.value[0]):
             raise SymexpError("The data are impossible under the model.")
@@ -190,7 +190,8 @@ class _Fitter:
         spread, notes = findings(found, engine, np.array(names), jacobian)
         notes = [*found.notes, *notes, *[STANDARD_STEPS] * (self.method == "gradient" and data.to_old is not None)]
         natural = layout.symmetrised(data.theta(theta)), jacobian
-        return _Estimate(found.settled, history, names, spread, notes, (theta, data.rows), natural)
+        posterior_at = data.engine or engine, theta, data.rows
+        return _Estimate(found.settled, history, names, spread, notes, posterior_at, natural)
 
     def _in_usual(self) -> _Estimate:
         engine, family, natural = self.engine, self.engine.family, NaturalMap(self.engine.sizes)
@@ -201,12 +202,12 @@ class _Fitter:
         spread, notes = findings(found, engine, np.array(names), usual[1], chart.squashed)
         notes = [*found.notes, *[LINKED if family.is_linked else CURVED] * family.is_curved, *notes]
         if family.is_linked:
-            at_rows = natural(coordinates, 0, self.rows)[0], self.rows
+            at_rows = engine, natural(coordinates, 0, self.rows)[0], self.rows
             return _Estimate(found.settled, history, chart.names(), spread, notes, at_rows, None, usual)
         (theta,), slopes = natural(coordinates, 1)
         names = engine.sizes.layout.flat_names()
         return _Estimate(
-            found.settled, history, names, spread, notes, (theta, self.rows), (theta, slopes[:, 0].T), usual
+            found.settled, history, names, spread, notes, (engine, theta, self.rows), (theta, slopes[:, 0].T), usual
         )
 
 

@@ -51,12 +51,12 @@ class Fit(Shown):
     rows: Rows
     theta: Any  # None if a link gives each row its own.
     theta_errors: Any
-    _posterior_at: tuple[Any, Rows]  # θ and the rows in the units of the fit, where no digits are lost.
+    _posterior_at: tuple[Engine, Any, Rows]  # In the units of the fit, where no digits are lost.
 
     @cached_property
     def posterior(self) -> dict[str, Any]:
         """For each hidden variable, by row of the data: the probability of each value, or the mean if it has no end."""
-        return posterior(self.engine, *self._posterior_at)
+        return posterior(*self._posterior_at)
 
     @property
     def point(self) -> Point:

@@ -11,6 +11,8 @@ from symexp.errors import OutOfReach, SymexpError
 from symexp.inference.engine import Engine
 from symexp.inference.rows import Rows
 from symexp.language.domains import is_continuous, is_finite, sizes_of
+from symexp.numeric.redundancy import MOST_PARAMETERS, redundant_directions
+from symexp.symbolic.redundancy import blurred_statistics
 from symexp.tasks.fit import methods
 from symexp.tasks.fit.diagnosis import exploded, running_off, spreads
 from symexp.tasks.fit.edges import along_edges
@@ -66,6 +68,7 @@ class Search:
         is_large = self.size > FEW_PARAMETERS or self.problem.part.work * self.problem.restarts > limits.RESTART_CELLS
         has_chain = any(sizes_of(v.domain) and is_finite(v.domain) for v in self.engine.family.hidden)
         if hidden and (is_large or has_chain) and method == "newton" and (found := self._by_em(limit)):
+            self._refuse_if_blurred(found.redundant)
             return found
         guess = self._first_guess(self.problem.part, self.problem.some)
         too_many = self.size > most_for_newton(self.engine)
@@ -78,7 +81,20 @@ class Search:
         if found.settled and found.ignores_a_slope:
             found = self._from(self._start(found.state.theta), method, limit)
             found.settled &= not found.ignores_a_slope
+        self._refuse_if_blurred(found.redundant)
         return found
+
+    def _refuse_if_blurred(self, redundant: Any) -> None:
+        """The climb leaves out what seems redundant. If that is rounding's doing, it cannot find the maximum."""
+        sizes = self.engine.sizes
+        if redundant is None or not redundant.size or (self.natural and sizes.dimension > MOST_PARAMETERS):
+            return
+        if names := blurred_statistics(sizes, redundant_directions(sizes) if self.natural else redundant.T):
+            raise OutOfReach(
+                f"The statistics of {', '.join(names)} are not redundant, but where the data lie, floating point "
+                "cannot tell them from a constant or from one another. Measure the variable from a nearer origin, or "
+                "use statistics that are less alike."
+            )
 
     def _from(self, start: State, method: str, limit: int) -> Found:
         hidden, guess = self.problem.hidden, start.theta
@@ -87,6 +103,7 @@ class Search:
             self.problem.work_on(len(self.problem.rows))
             return self.run(method, limit)
         if not basis.size:
+            self._refuse_if_blurred(redundant)
             raise SymexpError("No statistic varies, so there is nothing to fit.")
         if hidden and self.engine.family.is_finite:  # Units that saturate would leave only rounding errors to steer by.
             self.whole.floor = self.problem.part.floor = 1e-12 * start.fisher[0].diagonal()

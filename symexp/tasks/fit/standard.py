@@ -3,12 +3,14 @@
 Timestamps, or a length of 1e7 ± 1, leave too few digits in the statistics to fit with. If moving a column turns the
 statistics into linear combinations of themselves, T(x) = M T(x') + a constant, the fit can be made on x' and be
 carried back exactly. M is found by regression at points of an ordinary size, so no family needs a rule of its own.
+A domain that has an end moves with its column, and the base measure with it.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property, partial
 from itertools import product
 from typing import Any
@@ -18,18 +20,32 @@ import numpy as np
 from symexp import limits
 from symexp.errors import OutOfReach
 from symexp.family.family import Variable
+from symexp.inference.confirming import confirms
 from symexp.inference.engine import Engine
 from symexp.inference.location import locations
 from symexp.inference.rows import Rows
+from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.build import REAL
-from symexp.language.domains import element_of, is_abstract, is_continuous, is_finite, is_joint
+from symexp.language.domains import (
+    array_of,
+    element_of,
+    is_abstract,
+    is_continuous,
+    is_finite,
+    is_joint,
+    sizes_of,
+    unit_of,
+)
 from symexp.numeric.algebra import Algebra
+from symexp.numeric.bench import Bench
 from symexp.numeric.instance import Sizes
 from symexp.numeric.kinks import kinked_names
+from symexp.symbolic.figure import Figure
 
 FAR = 5  # A column is moved if its centre is this many deviations from 0.
 REMOTE = 100  # Past so many, the usual parameters too are found from a nearer origin.
+REMOTE_END = 20  # Past so many, a domain with an end is moved too, which means analysing the model again.
 ODD_UNIT = 4  # An observed column is rescaled if its deviation is this many doublings from 1.
 
 Entries = tuple[Any, ...]  # Some entries of an array, in every row.
@@ -43,6 +59,7 @@ class Standardised:
     to_old: Any = None  # M, or None if nothing has moved.
     to_new: Any = None
     log_jacobian: float = 0.0  # What each datum's log-likelihood gains on the way back.
+    engine: Engine | None = None  # For the new units, if a domain has moved.
 
     def theta(self, theta: Any) -> Any:
         """The parameters in the data's own units."""
@@ -55,10 +72,10 @@ class Standardised:
         """The map that gives means of the statistics in the data's own units."""
         if self.to_old is None:
             return np.copy
-        solver, zero = engine.solver(engine.family.variables), np.zeros((1, engine.sizes.dimension))
+        zero = np.zeros((1, engine.sizes.dimension))
         old, new = (
-            solver.over(with_any_hidden(engine, rows)).at(zero, 1)[1][0] / rows.weights.sum()
-            for rows in (original.counted, self.rows.counted)
+            own.solver(own.family.variables).over(with_any_hidden(own, rows)).at(zero, 1)[1][0] / rows.weights.sum()
+            for own, rows in ((engine, original.counted), (self.engine or engine, self.rows.counted))
         )
         return lambda moments: old + self.to_old[:-1, :-1] @ (moments - new)
 
@@ -72,12 +89,16 @@ def with_any_hidden(engine: Engine, rows: Rows) -> Rows:
 
 def standardised(sizes: Sizes, rows: Rows) -> Standardised:
     mover = _Mover(sizes, rows)
-    for variable in filter(_can_move, sizes.family.recorded):
+    for variable in sizes.family.observed:
+        mover.move_with_domain(variable)
+    for variable in filter(_can_move, mover.sizes.family.recorded):
         shape = rows.columns[variable.name].shape[1:]
         # Each entry by itself, if the family allows. Along a chain, entries share their parameters and move together.
         for pooled in sorted(product((False, True), repeat=len(shape)), key=sum):
             if all(mover.move(variable, entries) for entries in _groups(shape, pooled)):
                 break
+    if mover.sizes is not sizes:
+        mover.result.engine = Engine(Figure(Bench(mover.sizes), confirms))
     return mover.result
 
 
@@ -106,6 +127,13 @@ def _can_move(variable: Variable) -> bool:
 def _groups(shape: tuple[int, ...], pooled: tuple[bool, ...]) -> Iterator[Entries]:
     axes = ([slice(None)] if whole else range(size) for size, whole in zip(shape, pooled, strict=True))
     return product([slice(None)], *axes)
+
+
+def _redeclared(sizes: Sizes, variable: Variable, unit: n.Node, base: n.Node) -> Sizes:
+    """The same statistics, with another base, and another domain for each entry of one variable."""
+    changed = replace(variable, domain=array_of(unit, sizes_of(variable.domain)))
+    variables = tuple(changed if other == variable else other for other in sizes.family.variables)
+    return replace(sizes, family=replace(sizes.family, variables=variables, base=base, density=None))
 
 
 class _Mover:
@@ -137,6 +165,29 @@ class _Mover:
             self.result.rows.columns[variable.name][entries] -= float(round(centre))
             shift = False
         return not (shift or rescale)
+
+    def move_with_domain(self, variable: Variable) -> None:
+        """Measure a remote variable from its middle, and likewise the ends of its domain, if the statistics allow."""
+        sizes, family, unit = self.sizes, self.sizes.family, unit_of(variable.domain)
+        if not isinstance(unit, n.Interval | n.Range) or unit == REAL or not unit.free <= sizes.constants.keys():
+            return
+        some = self.result.rows.columns[variable.name][self.typical]
+        centre, ends = np.sort(some, None)[some.size // 2], [sizes.domains.end(end) for end in unit.args]
+        spread = abs(some - centre).mean() or ends[1] - ends[0]
+        if not abs(centre) > REMOTE_END * spread or any(variable.name in v.domain.free for v in family.variables):
+            return
+        origin = round(float(centre), max(0, -math.floor(math.log10(spread))) * is_continuous(unit))
+        trial = _Mover(_redeclared(sizes, variable, REAL, build.ONE), self.original)
+        trial.result = replace(self.result, to_old=copy(self.result.to_old), to_new=copy(self.result.to_new))
+        if not trial.shift(variable, np.array(origin)):
+            return
+        # Statistics that only gain a constant lose nothing on a half-line, whose own closed form is best kept.
+        if np.isinf(ends).any() and np.array_equal(trial.result.to_old, np.eye(sizes.dimension + 1)):
+            return
+        distance = build.number(Fraction(str(origin)))
+        moved = (x if np.isinf(end) else build.subtract(x, distance) for x, end in zip(unit.args, ends, strict=True))
+        base = _measured_from(family.arrays.entry(family.base or build.ONE), variable.name, distance)
+        self.sizes, self.result = _redeclared(sizes, variable, type(unit)(*moved), base), trial.result
 
     def shift(self, variable: Variable, origin: Any) -> bool:
         """Measure a variable from an origin, which lies along its last axes. Nothing changes if the family forbids."""
@@ -170,6 +221,15 @@ class _Mover:
         if (column := result.rows.columns[variable.name]) is self.original.columns[variable.name]:
             result.rows = Rows({**result.rows.columns, variable.name: column.copy()}, result.rows.weights)
         return True
+
+
+def _measured_from(formula: n.Node, name: str, origin: n.Node) -> n.Node:
+    """The same function, of a variable whose every entry is now measured from this origin."""
+
+    def restored(part: n.Node) -> n.Node | None:
+        return build.add(part, origin) if (part.array if isinstance(part, n.Index) else part) == n.Name(name) else None
+
+    return build.transform(formula, restored)
 
 
 def _along(length: float, x: Any, sign: int) -> Any:
