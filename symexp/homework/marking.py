@@ -18,7 +18,7 @@ from symexp.homework.scope.scope import Scope
 from symexp.homework.step import Excerpt, Step
 from symexp.homework.syntax.items import walk
 from symexp.language import nodes as n
-from symexp.language.build import ZERO
+from symexp.language.build import ZERO, as_printed
 from symexp.language.latex import SIGNS, latex
 from symexp.language.nodes import Node
 
@@ -92,7 +92,8 @@ class Marker:
         if finding.holds:
             return step("right")
         found = case.diagnosis
-        if found.faulty and (items := reading.reader.written.get(found.faulty)):
+        is_one_place = sum(part == found.faulty for side in plain.args for part in as_printed(side).walk()) <= 1
+        if found.faulty and is_one_place and (items := reading.reader.written.get(found.faulty)):
             step = partial(step, excerpt=Excerpt.of(items[0], items[-1]))
         return step(
             "wrong",

@@ -167,8 +167,14 @@ def _under(reader: Reader, law: Reference, read: Bodies, items: Items, apart: Co
         is_constant = all(x.text in fixed and not x.accent for x in scope.items_through(items) if x.kind == "letter")
         if not reader.family and not (is_constant and scope.laws) and not bodies[0].has(n.Expectation):
             reader.undeclared[NOTHING_RANDOM] = "E"
-        return bodies[0] if len(bodies) == 1 else n.Mul((build.ZERO, build.call("outer", *bodies)))
+        constant = bodies[0] if len(bodies) == 1 else n.Mul((build.ZERO, build.call("outer", *bodies)))
+        head = n.Unknown(
+            "E" if len(bodies) == 1 else "Var" if bodies[0] == bodies[1] else "Cov", tuple(dict.fromkeys(bodies))
+        )
+        return constant if reader.family else n.Shorthand(head, constant)
     weight = law.at(used, Values(_unsaid(reader, law, bodies, used)))
+    if not reader.family:  # A report shows the distribution by its name, and not its formula.
+        weight = n.Shorthand(n.Unknown("q" if law.is_approximation else "p", tuple(used.values())), weight)
     binders = binders_of(reader, used)
     return n.Expectation(binders, weight, *bodies) if len(bodies) == 1 else n.Covariance(binders, weight, *bodies)
 

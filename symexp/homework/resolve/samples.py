@@ -39,7 +39,7 @@ def mean_over_sample(reader: Reader, law: Reference, bodies: list[Node], names: 
     if len(bodies) == 1:
         return n.Shorthand(n.Unknown("E", (bodies[0],)), sample.mean(bodies[0]))
     spread = sample.covariance(lambda first, second: build.call("outer", first, second), *bodies)
-    return n.Shorthand(n.Unknown("Cov", tuple(dict.fromkeys(bodies))), spread)
+    return n.Shorthand(n.Unknown("Var" if bodies[0] == bodies[1] else "Cov", tuple(dict.fromkeys(bodies))), spread)
 
 
 @dataclass
