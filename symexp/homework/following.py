@@ -8,13 +8,14 @@ from symexp.errors import SymexpError
 from symexp.homework.declare import conditions, laws, standard_form, symbols
 from symexp.homework.declare.symbols import Standing
 from symexp.homework.judge import attempts, maximisers
-from symexp.homework.judge.attempts import Attempt, Link
+from symexp.homework.judge.assertions import varying_names
 from symexp.homework.judge.judge import Finding, Judge
+from symexp.homework.judge.links import Attempt, Link, letters_of, names_in, one_sided, read
 from symexp.homework.judge.statements import Statement, has_data, up_to_a_constant
 from symexp.homework.resolve import derivatives, objectives
 from symexp.homework.resolve.definitions import EARLIER
 from symexp.homework.resolve.reader import CONSTANT
-from symexp.homework.resolve.readings import Reading
+from symexp.homework.resolve.readings import Reading, of_sides
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Law, Objective, Scope
 from symexp.homework.scope.symbols import symbol_of
@@ -186,15 +187,13 @@ class Follower:
         attempt, family = self._claim(link), link.scope.family
         if attempt.holds or (head.item.text in link.scope.model_letters and not (family and family.usual)):
             return attempt
-        for reading in islice(
-            (x for x in attempts.read(link) if isinstance(x, Reading) and not x.reader.is_unusual), 6
-        ):
+        for reading in islice((x for x in read(link) if isinstance(x, Reading) and not x.reader.is_unusual), 6):
             is_product = (
                 set(reading.reader.quantities.values()) & {objectives.LIKELIHOOD, objectives.ONE_FACTOR}
                 and not head.under
             )
             logs = [n.Call("log", (side,)) if is_product else side for side in reading.nodes]
-            varying = attempts.varying_names(link, reading)[0] if link.scope.parameters else frozenset()
+            varying = varying_names(link, reading)[0] if link.scope.parameters else frozenset()
             statement = up_to_a_constant(Statement.of(n.Relation(*logs), reading.reader), varying, reading.reader)
             if (
                 reading.reader.quantities
@@ -240,7 +239,7 @@ class Follower:
         sides = [side for side in chain.sides if side and spelled(side) != "0"]
         if not sides or not derivatives.starts_with_one(sides[0]) or any(sign.text != "=" for sign in chain.signs):
             return scope
-        reading = next((x for x in attempts.of_sides(sides[:1], scope) if isinstance(x, Reading)), None)
+        reading = next((x for x in of_sides(sides[:1], scope) if isinstance(x, Reading)), None)
         slope = reading and next((x for x in reading.nodes[0].walk() if isinstance(x, n.Derivative)), None)
         if (
             not reading
@@ -254,7 +253,7 @@ class Follower:
         )
         if not (len(sides) < len(chain.sides) or is_summed or letters_in(sides[0]) & OBJECTIVES):
             return scope
-        letters = {reading.reader.scope.aliases.get(x, x) for x in attempts.letters_of(slope.target)}
+        letters = {reading.reader.scope.aliases.get(x, x) for x in letters_of(slope.target)}
         return replace(
             scope,
             objectives=(*scope.objectives, Objective(sides[0], frozenset(letters), sides[-1] if sides[1:] else ())),
@@ -297,10 +296,7 @@ class Follower:
                 )
         elif key and own and own.bodies and link.position and link.sign == "=" and own.bodies[0] is link.chain.sides[1]:
             is_open = (
-                not reading
-                or attempt.finding.holds is None
-                or attempts.one_sided(reading)
-                or reading.nodes[0].has(n.Unknown)
+                not reading or attempt.finding.holds is None or one_sided(reading) or reading.nodes[0].has(n.Unknown)
             )
             scope = scope.defining(key, replace(own, bodies=(*own.bodies[:2], link.sides[1]))) if is_open else scope
         if (
@@ -324,7 +320,7 @@ def _unread(link: Link, reason: str) -> Taken:
 def _as_written(link: Link) -> Attempt:
     """The reading of a declaration, which is not put to any test."""
     faults = []
-    for found in islice(attempts.read(link), 4):
+    for found in islice(read(link), 4):
         if isinstance(found, Reading):
             return Attempt(found, Statement.of(n.Relation(*found.nodes[:2]), found.reader), Finding(True))
         faults.append(str(found).rstrip("."))
@@ -334,12 +330,8 @@ def _as_written(link: Link) -> Attempt:
 def _leaves_open(reading: Reading) -> bool:
     """Whether the laws so far do not settle a probability, or its formula has symbols that they lack."""
     left, right = reading.nodes[:2]
-    is_arbitrary = any(
-        "~" in x and x.endswith("()") and x in attempts.names_in(left) for x in reading.reader.undeclared
-    )
-    return (
-        is_arbitrary or EARLIER in reading.reader.guesses or any(x in right.free for x in attempts.one_sided(reading))
-    )
+    is_arbitrary = any("~" in x and x.endswith("()") and x in names_in(left) for x in reading.reader.undeclared)
+    return is_arbitrary or EARLIER in reading.reader.guesses or any(x in right.free for x in one_sided(reading))
 
 
 def _has_no_constant(reading: Reading, varying: frozenset[str]) -> bool:
@@ -352,8 +344,7 @@ def _has_no_constant(reading: Reading, varying: frozenset[str]) -> bool:
 def _renamings(scope: Scope, reading: Reading) -> Iterator[Scope]:
     """The page may have letters of its own for those parameters of the given model that it never writes."""
     own = sorted(
-        {reading.reader.undeclared[x] for x in attempts.one_sided(reading) if not x.endswith("()")}
-        - scope.usage.indices
+        {reading.reader.undeclared[x] for x in one_sided(reading) if not x.endswith("()")} - scope.usage.indices
     )
     if scope.family and scope.is_given and own:
         written = scope.usage.letters | set(scope.aliases.values())

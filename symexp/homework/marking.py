@@ -11,6 +11,7 @@ from symexp.homework.diagnose.diagnosis import Slip, diagnose
 from symexp.homework.following import LOST, MISHAPS, Taken
 from symexp.homework.judge import policies
 from symexp.homework.judge.judge import Finding, Judge
+from symexp.homework.judge.policies.case import Case, Grasp
 from symexp.homework.judge.statements import Statement
 from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
@@ -28,7 +29,7 @@ class Marker:
         """`scope` is the one at the problem's end, which knows all that was borne out."""
         self.problem, self.scope, self.judge = problem, scope, judge
         self.slips: list[Slip] = []
-        self.grasp = policies.Grasp.of([taken.attempt for taken in problem if not taken.is_definition])
+        self.grasp = Grasp.of([taken.attempt for taken in problem if not taken.is_definition])
 
     def steps(self) -> Iterator[Step]:
         chain = list[Step]()
@@ -73,7 +74,7 @@ class Marker:
             return step("right")
         finding = self._despite_range(taken, statement) or finding
         diagnosis = partial(diagnose, self.judge, reading, statement, finding, self.slips, before, link.sign)
-        case = policies.Case(
+        case = Case(
             link,
             reading,
             statement,

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from enum import Enum, auto
 
-from symexp.homework.judge.attempts import Attempt, Link, one_sided
+from symexp.homework.judge.links import Attempt, Link, one_sided
 from symexp.homework.judge.statements import MODEL_NODES, has_data
 from symexp.homework.resolve import defaults, objectives
 from symexp.homework.resolve.expectations import NOTHING_RANDOM

@@ -12,7 +12,7 @@ from symexp.homework.grade.links import Link, Page
 from symexp.homework.grade.pieces import piece_route
 from symexp.homework.grade.routes import COPIED, OTHER_FORM, UNRELATED, Doubt, Route
 from symexp.homework.grade.values import Values
-from symexp.homework.judge.policies import only_at_optimum
+from symexp.homework.judge.policies.flukes import only_at_optimum
 from symexp.homework.scope.cues import Cue
 from symexp.homework.step import Step
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import islice, product
 from typing import NamedTuple
 
-from symexp.homework.judge.attempts import Attempt, Link
 from symexp.homework.judge.judge import Finding, Judge
+from symexp.homework.judge.links import Attempt, Link
 from symexp.homework.judge.statements import Statement, at_other_values, without_constant
 from symexp.homework.resolve import arithmetic, joint, objectives
 from symexp.homework.resolve.reader import Reader

@@ -166,7 +166,8 @@ def arbitrary(reader: Reader, item: Item, symbol: Symbol) -> Node:
     if name in scope.model_names | {reader.count.text} and reader.family:
         name = f"own~{name}"
     declared = scope.domains.get(symbol.name) or scope.domains.get(symbol.letter)
-    if declared is None and name != reader.count.text:
+    is_size = name == reader.count.text or any(name == spelled(end) for _, end in reader.usage.ranges.values())
+    if declared is None and not is_size:
         reader.undeclared[name] = symbol.letter
     if domain := declared or defaults.domain(reader, symbol):
         reader.domains.setdefault(name, domain)

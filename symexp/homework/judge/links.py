@@ -1,0 +1,101 @@
+"""One relation of a chain, its readings, and what came of trying one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from symexp.errors import Meaningless
+from symexp.homework.judge.judge import Finding
+from symexp.homework.judge.statements import Statement
+from symexp.homework.resolve import arithmetic, joint
+from symexp.homework.resolve.reader import Local, Reader
+from symexp.homework.resolve.readings import Reading, readings
+from symexp.homework.scope.scope import Scope
+from symexp.homework.syntax.chains import Chain, last_sentence
+from symexp.homework.syntax.items import Items, Unread, spelled
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.language.names import split_name
+from symexp.language.nodes import Node
+
+
+@dataclass(frozen=True)
+class Link:
+    """One relation of a chain, where it stands."""
+
+    chain: Chain
+    position: int
+    scope: Scope
+    conditions: tuple[Chain, ...] = ()  # The cases that the page names around it.
+    is_cued: bool = False  # Whether words, or the line before, place it at the optimum.
+    flags: tuple[str, ...] = ()  # To be set among the reader's locals.
+
+    @property
+    def sides(self) -> list[Items]:
+        return list(self.chain.sides[self.position : self.position + 2])
+
+    @property
+    def sign(self) -> str:
+        return {":=": "=", "=:": "="}.get(sign := self.chain.signs[self.position].text, sign)
+
+    @property
+    def words(self) -> str:
+        """What its sentence says before it and after it."""
+        chain = self.chain
+        return f"{chain.sentence} {last_sentence(chain.leads.get(self.position, ''))} {chain.remark}"
+
+    @property
+    def has_zero(self) -> bool:
+        return any(spelled(side) == "0" for side in self.sides)
+
+
+class Attempt(NamedTuple):
+    """A reading of a step, and what came of it. With no reading, the fault says why."""
+
+    reading: Reading | None
+    statement: Statement | None
+    finding: Finding
+    fault: Unread | Meaningless | None = None
+    is_conditional: bool = False  # Whether it is judged only in a case that the page names.
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.finding.holds)
+
+
+def read(
+    link: Link, more: Callable[[Reader], Sequence[Node]] = lambda _: (), also: Sequence[Items] = ()
+) -> Iterator[Reading | Unread | Meaningless]:
+    """Each reading of the link's two sides."""
+    is_proportional = link.sign == "propto"
+    flags: dict[Local, Node] = {
+        (flag, ""): build.ONE for flag in (*link.flags, *[joint.UNNORMALISED] * is_proportional)
+    }
+
+    def recipe(reader: Reader) -> list[Node]:
+        with reader.within(flags):
+            sides = [arithmetic.expression(reader, side) for side in link.sides]
+            if reader.stages and link.sign not in ("=", "propto"):  # In L(θ̂) ≥ L(θ), the plain θ is any other value.
+                with reader.within(stage="any"):
+                    sides = [arithmetic.expression(reader, side) for side in link.sides]
+            return [*sides, *more(reader)]
+
+    return readings(recipe, link.scope, [*link.sides, *also])
+
+
+def one_sided(reading: Reading) -> list[str]:
+    """The undeclared names and functions that stand on one side only."""
+    left, right = (names_in(side) for side in reading.nodes[:2])
+    return sorted(name for name in reading.reader.undeclared if (name in left) != (name in right))
+
+
+def names_in(node: Node) -> set[str]:
+    functions = {x.name + "()" for x in node.walk() if isinstance(x, n.Unknown)} if node.has(n.Unknown) else set()
+    return functions | node.free
+
+
+def letters_of(node: Node) -> set[str]:
+    """The letter of the name that a derivative is taken in."""
+    return {split_name(next(x.text for x in node.walk() if isinstance(x, n.Name)))[1]}

@@ -1,0 +1,55 @@
+"""The reasons to leave a step unchecked although its numbers came out one way or the other. Each has a name.
+
+A policy gives the reason that a student is told, or nothing. They are tried in the order of the two lists here.
+"""
+
+from collections.abc import Callable
+
+from symexp.homework.judge.policies import allowances, blind_spots, flukes, grounds
+from symexp.homework.judge.policies.case import Case
+
+Policy = Callable[[Case], str | None]
+
+
+AGAINST_RIGHT: list[Policy] = [
+    flukes.unusual_reach,
+    blind_spots.nothing_random,
+    flukes.misfit,
+    flukes.hardly_defined,
+    flukes.undefined_integrand,
+    flukes.attained_bound,
+    flukes.unstated_dependence,
+    flukes.only_at_optimum,
+]
+
+
+AGAINST_WRONG: list[Policy] = [
+    allowances.iteration,
+    blind_spots.not_computed,
+    blind_spots.unknown_range,
+    blind_spots.nothing_random,
+    blind_spots.misread_shapes,
+    blind_spots.mean_over_data,
+    allowances.data_not_given,
+    allowances.rounding,
+    allowances.hedged,
+    blind_spots.undeclared_symbol,
+    allowances.unstated_hypothesis,
+    allowances.unstated_range,
+    allowances.dropped_constant,
+    blind_spots.other_stationary_points,
+    blind_spots.smaller_sizes,
+    grounds.other_estimator,
+    grounds.no_claim,
+    grounds.no_grounds,
+    blind_spots.idle_derivative,
+    grounds.poorly_followed,
+]
+
+
+def doubt_about(case: Case) -> tuple[str, str] | None:
+    """The name of the first policy that applies, and its reason."""
+    for policy in AGAINST_RIGHT if case.finding.holds else AGAINST_WRONG:
+        if reason := policy(case):
+            return policy.__name__, reason
+    return None

@@ -1,0 +1,110 @@
+"""What a policy is shown of a step and its problem."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from symexp.homework.diagnose.diagnosis import Diagnosis
+from symexp.homework.judge.judge import Finding, Judge
+from symexp.homework.judge.links import Attempt, Link, names_in, one_sided
+from symexp.homework.judge.statements import MODEL_NODES, Statement
+from symexp.homework.resolve.readings import Reading
+from symexp.language import nodes as n
+from symexp.language.names import GREEK
+from symexp.language.nodes import Node
+
+BENEFIT = 3  # A problem starts as if so many steps had been confirmed, since a short one shows little.
+
+
+class Grasp(NamedTuple):
+    """How well a problem was followed."""
+
+    share_right: float  # Of its claims.
+    is_firm: bool
+
+    @staticmethod
+    def of(claims: Sequence[Attempt]) -> Grasp:
+        lost = sum(
+            not x.holds and (not x.reading or x.finding.holds is None or bool(one_sided(x.reading))) for x in claims
+        )
+        share = (sum(x.holds for x in claims) + BENEFIT) / (len(claims) + BENEFIT)
+        return Grasp(share, lost <= max(1, len(claims) // 8) and share >= 0.5)
+
+
+@dataclass
+class Case:
+    """A step that has been read and computed, with what the rest of the page showed."""
+
+    link: Link
+    reading: Reading
+    statement: Statement
+    finding: Finding
+    judge: Judge
+    borne_out: Mapping[str, int]
+    has_support: bool  # Whether a step next to it in its chain holds.
+    grasp: Grasp
+    diagnose: Callable[[], Diagnosis]
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return self.diagnose()
+
+    @property
+    def left(self) -> Node:
+        return self.reading.nodes[0]
+
+    @property
+    def right(self) -> Node:
+        return self.reading.nodes[1]
+
+    @property
+    def is_given(self) -> bool:
+        return self.link.scope.is_given
+
+    @cached_property
+    def undeclared(self) -> dict[str, str]:
+        """Those of its names and functions that nothing explains, with their letters."""
+        present, usage = names_in(self.statement.relation), self.reading.reader.usage
+        return {
+            x: letter
+            for x, letter in self.reading.reader.undeclared.items()
+            if x in present and letter not in usage.indices
+        }
+
+    @property
+    def has_repair(self) -> bool:
+        """Whether a small change mends it, and does not do so by getting rid of a symbol that we may not understand."""
+        diagnosis = self.diagnosis
+        if not self.is_given and diagnosis.removed and diagnosis.mistake in ("factor", "extra-term"):
+            return False
+        return diagnosis.is_mended and not diagnosis.removed & set(one_sided(self.reading))
+
+    def holds(self, **changes: Any) -> bool:
+        return bool(
+            self.judge.test(
+                replace(self.statement, **changes), self.finding.at_optimum and not self.statement.search
+            ).holds
+        )
+
+    @property
+    def open_guesses(self) -> list[str]:
+        """Those of its guesses that no other step has borne out."""
+        return [x for x, option in self.reading.reader.guesses.items() if self.borne_out.get(x) != option]
+
+
+def undefined(case: Case, name: str) -> str:
+    letter = case.reading.reader.undeclared[name]
+    typed = "\\" * (letter in GREEK) + letter
+    if "~" in name and name.endswith("()"):
+        variables = name.partition("~")[0]
+        return f"the law of {variables} is not given. A line such as $p({variables}) = …$ would give it"
+    return f"{letter} is not defined by a formula. A line such as ${typed} = …$ would define it"
+
+
+def has_idle_derivative(side: Node) -> bool:
+    return any(
+        isinstance(x, n.Derivative) and not x.target.free & x.body.free and not x.has(*MODEL_NODES) for x in side.walk()
+    )

@@ -1,0 +1,129 @@
+"""Reasons why a step that came out true may not be."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+import numpy as np
+
+from symexp.homework.judge.judge import STRICT
+from symexp.homework.judge.policies.case import Case, has_idle_derivative
+from symexp.homework.judge.searches import is_estimate
+from symexp.homework.judge.statements import MODEL_NODES, has_data
+from symexp.homework.syntax.items import spelled
+from symexp.language import build
+from symexp.language import nodes as n
+from symexp.numeric.tensor import scalar
+
+
+def unusual_reach(case: Case) -> str | None:
+    if case.reading.reader.is_unusual:
+        return "it holds only if an operator reaches further than is the rule. Brackets would settle it"
+    return None
+
+
+def misfit(case: Case) -> str | None:
+    is_declared_array = any(
+        x.has(n.Array, n.PosDef)
+        for name, x in case.statement.free.items()
+        if name in case.statement.relation.free and not x.has(n.Name)
+    )
+    if not case.finding.fits or (
+        case.statement.as_numbers
+        and (case.statement.matrices or is_declared_array or case.statement.relation.has(n.Transpose))
+    ):
+        return "it holds for numbers, but the shapes of its vectors and matrices do not fit"
+    return None
+
+
+@np.errstate(all="ignore")
+def hardly_defined(case: Case) -> str | None:
+    """As x log p + (1 - x) log(p - 1) is, which has a value only where x = 1."""
+    outcome = case.finding.outcome
+    if not outcome or not outcome.sides or case.statement.condition or case.statement.search or outcome.defined > 0.9:
+        return None
+    shares = [np.isfinite(side.primal).mean() for side in outcome.sides]
+    poorer = case.statement.relation.args[int(np.argmin(shares))]
+    has_logarithm = any(
+        isinstance(x, n.Call) and x.function in ("log", "sqrt") for x in poorer.walk()
+    ) and not poorer.has(*MODEL_NODES)
+    is_declared = not case.undeclared and not case.statement.relation.has(n.Interval, n.Expectation) and has_logarithm
+    return (
+        "one side is often undefined where the other has a value"
+        if is_declared and abs(shares[0] - shares[1]) > 0.1
+        else None
+    )
+
+
+def undefined_integrand(case: Case) -> str | None:
+    """Quadrature passes over a stretch with no values, as (1 - t)ᵇ has past 1, if the integrand dies out before it."""
+    relation = case.statement.relation
+    for node in relation.walk() if relation.has(n.Interval) and case.finding.scope else ():
+        is_plain = node.free <= (case.finding.scope or {}).keys() and not node.has(n.Compare, n.Unknown, *MODEL_NODES)
+        if (
+            is_plain
+            and isinstance(node, n.Sum)
+            and [x.domain for x in node.binders] in ([build.POSITIVE], [build.REAL])
+        ):
+            value = n.Let((n.Slot(node.binders[0].name, n.Number(Fraction(7, 2))),), node.body)
+            outcome = case.judge.retest(case.finding, n.Relation(value, value))
+            if outcome and outcome.holds is None:
+                return "an integrand is undefined on a part of its range"
+    return None
+
+
+def attained_bound(case: Case) -> str | None:
+    """A strict bound that is met at a round value of the parameters, which no random point would hit."""
+    relation, family = case.statement.relation, case.judge.family
+    names = [x.name for x in family.usual if not x.domain.has(n.Array, n.Simplex, n.PosDef)] or [
+        x for x in case.undeclared if "()" not in x
+    ]
+    for value in (n.Number(Fraction(1, 2)), build.ONE, build.ZERO) if relation.sign in STRICT[:2] and names else ():
+        slots = tuple(n.Slot(name, value) for name in names)
+        is_inside = all(
+            case.judge.points(None, False).plain.evaluator.domains({}).contains(x.domain, scalar(value.value), -1e-9)
+            for x in family.usual
+            if x.name in names
+        )
+        if (
+            is_inside
+            and family.usual
+            and case.holds(relation=n.Relation(*(n.Let(slots, side) for side in relation.args)))
+        ):
+            return "its two sides are equal at some value of the parameter, so the inequality may not be strict"
+    return None
+
+
+def unstated_dependence(case: Case) -> str | None:
+    """Where K depends on t only in words, every formula in ∂K/∂t is 0 to us."""
+    outcome, sides = case.finding.outcome, (case.left, case.right)
+    if (
+        outcome
+        and outcome.vanishes
+        and case.undeclared
+        and not case.finding.at_optimum
+        and all(x == build.ZERO or (x.free and has_idle_derivative(x)) for x in sides)
+    ):
+        return "nothing shows that what is differentiated depends on the variable. A function such as $K(t)$ would"
+    return None
+
+
+def only_at_optimum(case: Case) -> str | None:
+    """A rewriting must hold everywhere. With no word of an optimum, only a condition or an estimate is judged there."""
+    link, outcome = case.link, case.finding.outcome
+    if not case.finding.at_optimum or link.has_zero or case.reading.reader.stages or not outcome:
+        return None
+    is_plan = link.chain.sentence.endswith(".") or link.chain.sentence.startswith(("To ", "In order to "))
+    if outcome.vanishes and (is_plan or not link.is_cued) and not link.position:
+        return "it holds only at the optimum, where both sides are 0, and is no formula for the gradient"
+    parameters = link.scope.parameters
+    is_mixed = all(has_data(side) and side.free & parameters for side in (case.left, case.right))
+    is_announced = (
+        link.is_cued
+        or any(x.slope for x in link.scope.objectives)
+        or case.statement.relation.has(n.Probability, n.LogPartition)
+    )
+    is_rewriting = link.position and not case.is_given and spelled(link.chain.sides[0]) != "0" and not is_estimate(link)
+    if (is_mixed and not is_announced) or (is_rewriting and is_mixed):
+        return "it holds only at the optimum, and nothing says that it is meant there"
+    return None

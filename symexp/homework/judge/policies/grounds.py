@@ -1,0 +1,124 @@
+"""What an accusation needs where the page is all there is."""
+
+from __future__ import annotations
+
+from symexp.homework.judge.links import one_sided
+from symexp.homework.judge.policies.case import Case, undefined
+from symexp.homework.judge.searches import is_estimate
+from symexp.homework.judge.statements import MODEL_NODES
+from symexp.homework.scope.cues import Cue
+from symexp.homework.syntax import forms
+from symexp.homework.syntax.items import letters_in, spelled
+from symexp.language import build
+from symexp.language import nodes as n
+
+LOOSE = ("factor", "symbol", "extra-term", "limits", "captured")  # Repairs that would mend a misreading too.
+
+
+def other_estimator(case: Case) -> str | None:
+    """A hat marks many kinds of estimate. It is the optimum only where the page is after one."""
+    link = case.link
+    if case.is_given or not case.finding.at_optimum:
+        return None
+    is_said = Cue.MAXIMUM_LIKELIHOOD.search(link.chain.before + link.words)
+    is_mode_or_update = set(case.reading.reader.stages.values()) - {"estimate"}
+    is_sought = is_said or is_mode_or_update or any(x.slope or not x.letters for x in link.scope.objectives)
+    is_own = case.statement.search is not None and case.statement.search.is_objective
+    if (
+        not is_sought
+        or Cue.OTHER_ESTIMATOR.search(link.words)
+        or not (
+            case.has_repair or (is_own and is_estimate(link) and (not case.left.has(n.Index) or case.grasp.is_firm))
+        )
+    ):
+        return "it is not clear that it is meant to hold at the optimum of the page's objective"
+    return None
+
+
+def no_claim(case: Case) -> str | None:
+    """With no model given, a relation that fails may well be a condition, a result, or an equation to solve."""
+    link = case.link
+    if case.is_given or _is_arithmetic(case):
+        return None
+    is_named = not link.position and forms.only(link.sides[0]) is not None
+    has_number = any(forms.is_number(side) and spelled(side) != "0" for side in link.sides)
+    is_requirement = link.sign not in ("=", "propto") and not link.position and has_number
+    is_reported = is_named and not letters_in(link.sides[1])
+    is_aside = is_named and link.chain.inline and not (case.finding.at_optimum or isinstance(case.left, n.Shorthand))
+    is_claim = _is_evident_claim(case) or (_is_plain_slip(case) and not one_sided(case.reading))
+    if is_requirement or is_reported or is_aside or not is_claim:
+        return "it may be a condition or an equation to solve, and not a claim"
+    return None
+
+
+def _is_arithmetic(case: Case) -> bool:
+    relation = case.statement.relation
+    return not (relation.free or relation.has(n.Unknown, n.Shorthand, *MODEL_NODES))
+
+
+def _is_evident_claim(case: Case) -> bool:
+    """Whether it goes on from a line before, stands at an optimum, or starts with something to work out."""
+    link, left, symbols = case.link, case.left, case.reading.reader.symbols
+    is_function = left in symbols and not isinstance(left, n.Name | n.Index)
+    is_of_function = isinstance(left, n.Call) and left.arguments[0] in symbols and bool(left.arguments[0].args)
+    has_operator = build.as_printed(left).has(n.Derivative) or left.has(n.Expectation, n.Covariance)
+    is_solving = (
+        link.scope.objectives or link.scope.premise or link.chain.implied or link.chain.implies or link.has_zero
+    )
+    is_rewriting = link.sign == "=" and left.free == case.right.free and bool(left.args) and not left.has(n.Unknown)
+    is_to_work_out = is_function or is_of_function or has_operator or isinstance(left, n.Shorthand)
+    goes_on = link.position > 0 and not link.has_zero
+    return goes_on or case.finding.at_optimum or is_to_work_out or (is_rewriting and not is_solving)
+
+
+def _is_plain_slip(case: Case) -> bool:
+    """Whether a small edit mends it, and is not one that would make up for a wrong guess of ours."""
+    mistake = case.diagnosis.mistake
+    return case.has_repair and mistake != "carried" and not (case.open_guesses and mistake in (*LOOSE, "count"))
+
+
+def no_grounds(case: Case) -> str | None:
+    """With no model given, a guess or an arbitrary function never makes a step wrong, unless a plain slip shows."""
+    if case.is_given or _is_arithmetic(case):
+        return None
+    scope, mistake, head = case.link.scope, case.diagnosis.mistake, forms.head_of(case.link.sides[0])
+    functions = [name for name in case.undeclared if name.endswith("()")]
+    arbitrary = [name for name in functions if "~" in name or case.undeclared[name] not in scope.letters_of_laws]
+    if any("~" in name for name in arbitrary) and mistake in (*LOOSE, "dropped-term"):
+        return "it may rest on an independence or a zero that is stated only in words"
+    if _is_plain_slip(case):
+        return None
+    if case.open_guesses:
+        return f"it fails on a guess that nothing on the page bears out: {case.open_guesses[0]}"
+    if case.has_repair:
+        return None
+    if case.link.sign == "propto" and head and any(map(forms.has_dots, head.arguments.of)):
+        return "it is not clear in what the two sides are to be proportional"
+    if mistake == "unbound":
+        return "its two sides have different variables, so one of them may stand for all the data"
+    if arbitrary:
+        return undefined(case, arbitrary[0])
+    return "it fails under a model that was only guessed" if scope.family and not case.borne_out else None
+
+
+def poorly_followed(case: Case) -> str | None:
+    """Where much of a problem was not understood, a failure is more likely ours than the writer's.
+
+    There a step is accused only if it is plain algebra that rewrites the line before, or a small edit mends it.
+    """
+    diagnosis, link = case.diagnosis, case.link
+    if case.is_given or (case.grasp.is_firm and (diagnosis.mistake != "undone" or diagnosis.is_mended)):
+        return None
+    is_sure = case.has_repair and diagnosis.mistake in ("sign", "undone")
+    is_guessed = case.reading.reader.guesses.keys() - case.borne_out.keys()
+    is_plain = not (
+        case.statement.relation.has(n.Unknown, n.Expectation, n.Covariance) or one_sided(case.reading) or is_guessed
+    )
+    is_slip = case.has_repair and diagnosis.mistake not in ("carried", "captured")
+    if link.position and not link.has_zero and not case.finding.at_optimum:
+        has_grounds = is_sure or (is_plain and (is_slip or case.has_support or case.grasp.share_right > 0.5))
+    else:
+        has_grounds = (is_plain or (is_sure and case.left.has(n.Derivative))) and is_slip and not diagnosis.removed
+    return (
+        None if has_grounds else "it fails as symexp reads it, but too little of this problem was understood to be sure"
+    )
