@@ -20,6 +20,9 @@ counts :: r :: L(\lambda) = \prod f(x_i|\lambda)
 waiting :: rw :: $\log L = n\log\lambda - \lambda\sum x_i$, $\frac{d}{d\lambda} \log f = 1/\lambda + x$
 coin :: rr :: $\ell(p) = \sum x_i\log p + (n-\sum x_i)\log(1-p)$, $\ell_p = \sum x_i/p - (n-\sum x_i)/(1-p)$
 poisson :: r :: KL(p_{\theta_1} \| p_{\theta_2}) = e^{\theta_2} - e^{\theta_1} - e^{\theta_1}(\theta_2 - \theta_1)
+counts :: r :: KL(p_\lambda \| p_\nu) = \lambda\log\frac\lambda\nu + \nu - \lambda
+coin :: w :: With a $\mathrm{Beta}(a,b)$ prior, $p(p \mid x) \propto p^{a+x}(1-p)^{b-x}$.
+gaussian-mixture :: r :: \log p(x, z=K) = \log\pi_K - \frac12\log(2\pi\sigma_K^2) - \frac{(x-\mu_K)^2}{2\sigma_K^2}
 poisson :: r :: p(x;\lambda) = e^{-\lambda}\lambda^x/x!
 poisson :: rr :: With $\lambda = e^\theta$, $p(x;\lambda) = e^{-\lambda}\lambda^x/x!$
 poisson-mixture :: rrr :: Put $\lambda_k = e^{b_k}$, $w_k = P(z=k)$. Then $E(X) = \sum w_k\lambda_k$.

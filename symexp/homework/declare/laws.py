@@ -176,7 +176,7 @@ def proposed(left: Items, right: Items, chain: Chain, sign: str, scope: Scope) -
         )
     elif any(map(forms.has_dots, arguments.of)):
         return None
-    named = laws.named_in(body)
+    named = None if body[0].text == "exp" else laws.named_in(body)
     formula = named[0] if named and len(arguments.of) == 1 else _as_categorical(arguments, body) or body
     law = _law(arguments, formula, [*left, forms.made("relation", sign, left[0]), *right], scope)
     if law is None or any(

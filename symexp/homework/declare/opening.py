@@ -8,6 +8,7 @@ from symexp.family.family import Family
 from symexp.homework.declare import conditions, laws, symbols
 from symexp.homework.resolve.laws import named_in
 from symexp.homework.scope import cues
+from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Definition, Key, NamedLaw, Scope
 from symexp.homework.scope.symbols import symbol_of
 from symexp.homework.scope.usage import Usage
@@ -145,6 +146,8 @@ def _laws_in_words(scope: Scope) -> Iterator[tuple[Items, NamedLaw, Items]]:
             after = re.match(rf"\W*\w+ (?:prior|distribution) (?:on|for|over) {cues.FORMULA}", sentence[start:])
             before = [items for place, items in inline if place < start]
             subjects = [formulas.get(after[1], [])] if after else [*filter(forms.has_dots, before), *before[::-1]]
+            if scope.family and len(scope.family.usual) == 1 and Cue.PRIOR.search(sentence) and inline and inline[0][1]:
+                subjects = [[forms.made("letter", scope.family.usual[0].name, inline[0][1][0])]]
             subject = next(
                 (x for x in subjects if x and x[0].kind == "letter" and x[0].text not in used | {scope.usage.count}),
                 None,

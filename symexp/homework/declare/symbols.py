@@ -111,8 +111,7 @@ def standing(head: Head, link: Link) -> Standing:
         and (
             symbol.name == symbol.letter
             or symbol.name in scope.model_parameters
-            or forms.is_number(head.item.lower)
-            or (head.item.lower and scope.objectives)
+            or (not scope.family and (forms.is_number(head.item.lower) or (head.item.lower and scope.objectives)))
         )
     ):
         return Standing.PARAMETER

@@ -11,7 +11,7 @@ from symexp.homework.resolve import arithmetic, definitions, derivatives, names,
 from symexp.homework.resolve.reader import Local, Reader
 from symexp.homework.scope.symbols import Symbol
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Item, Items, spelled
+from symexp.homework.syntax.items import Item, Items, letters_in, spelled
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import root_name
@@ -23,6 +23,8 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
     if not (family := reader.family):
         return None
     name, indices = _own_name(reader, symbol), symbol.all_indices
+    if name == "pi" and item in reader.usage.doubled and not indices and reader.scope.is_array(name):
+        return None  # In 2π it is the number, though the model's weights have that letter.
     if name in reader.scope.model_parameters and not (
         symbol.name == symbol.letter and _second_parameter(reader, item, symbol)
     ):
@@ -159,7 +161,11 @@ def parameters_passed(reader: Reader, arguments: list[Items]) -> tuple[dict[Loca
             node = arithmetic.expression(reader, argument)
             # λ = e^θ is the same member of the family by another name, and an unknown letter may be.
             is_same = isinstance(node, n.Shorthand) and node.free & reader.scope.model_parameters
-            if (is_same and not reader.either(f"passing {symbol.name}")) or symbol.name in reader.undeclared:
+            has_own = any(letters_in(side) & {x.name for x in family.usual} for side in reader.sides)
+            is_alias = (is_same and not reader.either(f"passing {symbol.name}")) or (
+                symbol.name in reader.undeclared and not has_own
+            )
+            if is_alias:
                 continue
         kept.append(argument)
     if all(forms.only(x) and reader.symbol(x[0]).letter in reader.scope.model_parameters for x in kept):

@@ -18,6 +18,7 @@ from symexp.homework.syntax.items import Item, Items, Unread, find, spelled, wal
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import element_of
+from symexp.language.names import GREEK
 from symexp.language.nodes import Node
 
 
@@ -47,6 +48,8 @@ def is_probability(reader: Reader, symbol: Symbol, arguments: forms.Arguments) -
     if symbol.name.partition("~")[0] in ("hat", "tilde", "bar") or (
         symbol.key in scope.definitions and letter not in "pP"
     ):
+        return False
+    if reader.usage.has(letter, Cue.MATRIX):
         return False
     if letter in APPROXIMATIONS or (
         reader.usage.has(letter, Cue.DISTRIBUTION) and letter not in scope.density_letters | {"f", "pi"}
@@ -166,7 +169,8 @@ def _place_values(reader: Reader, symbol: Symbol, of: Side, given: Side) -> None
 def settings(reader: Reader, item: Item | None, of: Side, given: Side) -> dict[str, Any]:
     """The parameters, inputs and datum that a probability's subscript and other arguments set."""
     scope, passed = reader.scope, list(given.others)
-    if item and forms.only(item.lower) and scope.is_parameter(reader.symbol(item.lower[0]).letter):
+    below = reader.symbol(item.lower[0]).letter if item and forms.only(item.lower) else ""
+    if item and (scope.is_parameter(below) or (below in GREEK and reader.family and not scope.variable(below))):
         passed.append(item.lower)
     inputs = [
         x

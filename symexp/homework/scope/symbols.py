@@ -182,7 +182,10 @@ def _is_index(piece: Items, item: Item, scope: Scope, either: Either) -> bool:
     if first.text in usage.indices:
         return first.text not in usage.random or first.text in "ijkln"
     ends = {spelled(high) for index, (_, high) in usage.ranges.items() if index in others}
-    is_last = first.text in ends or first.text == usage.listed.get(item.text)
+    is_size = bool(
+        scope.family and first.text in scope.family.constants and (scope.is_array(letter) or scope.is_parameter(letter))
+    )
+    is_last = is_size or first.text in ends or first.text == usage.listed.get(item.text)
     is_spare = first.text in "abcfmnrst" and first.text != usage.count and first.text not in usage.alone - {first.text}
     return is_last or (
         is_spare and (scope.is_array(letter) or bool(others & usage.indices) or letter in scope.variables)

@@ -148,7 +148,7 @@ def _hypotheses(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
         letter = split_name(root)[1]
         if rank and not case.statement.as_numbers:
             yield f"the entries of {letter} sum to 1", {"free": {**free, root: n.Simplex(ANY_SIZE)}}
-        if letter in "xyztvhsXYZ" and case.link.sign != "propto":
+        if letter in "xyztvhXYZ" and case.link.sign != "propto":
             yield f"{letter} is 0 or 1", {"free": {**free, root: build.BINARY}}
             yield f"{letter} is -1 or 1", {"free": {**free, root: n.Finite((build.number(-1), build.ONE))}}
             yield from [(f"{letter} is one-hot", {"free": {**free, root: n.Counts(build.ONE, ANY_SIZE)}})] * bool(rank)
@@ -171,7 +171,7 @@ def unstated_hypothesis(case: Case) -> str | None:
 def unstated_range(case: Case) -> str | None:
     """An equation that holds at many of the points wants only a range, unless a slip explains the others."""
     outcome = case.finding.outcome
-    if case.is_given or case.link.sign != "=" or not outcome or len({side.shape for side in outcome.sides}) != 1:
+    if case.is_given or case.link.sign != "=" or not outcome or {side.shape for side in outcome.sides} != {()}:
         return None
     left, right = (side.primal for side in outcome.sides)
     agreeing = np.mean(np.isclose(left, right, 1e-9, 0) & (left != 0))
