@@ -78,6 +78,22 @@ def test_a_component_that_collapses(method):
     assert "collapsed on one point" in note
 
 
+@pytest.mark.parametrize("gap", [2e5, 1e6, 1e12])
+@pytest.mark.parametrize("model", [gaussian_mixture(3), symexp.load("gaussian-mixture")])
+def test_clusters_too_far_apart_for_floating_point(model, gap):
+    fit = model.fit({"x": np.random.default_rng(0).normal(gap * np.arange(3).repeat(100))})
+    (note,) = fit.notes
+    assert not fit.converged
+    assert "too few digits" in note
+
+
+def test_clusters_too_far_apart_in_a_model_that_em_leads():
+    centres = 1e9 * np.eye(4, 3).repeat(60, 0)
+    fit = symexp.load("multivariate-gaussian-mixture", {"K": 4}).fit({"x": np.random.default_rng(0).normal(centres)})
+    assert not fit.converged
+    assert "too few digits" in fit.notes[0]
+
+
 def test_an_optimum_on_the_edge_of_the_natural_parameters():
     x = np.array([0, 0, 0, 0, 1, 2, 30])
     fit = symexp.load("conway-maxwell-poisson").fit({"x": x})

@@ -10,7 +10,7 @@ starts, labels, regrouping  where to climb from
 restarts                    Newton's method from many starts
 em, m_step, prepared        EM by formula, which finds the way for a large model
 newton, methods, edges      the climb
-diagnosis, findings         what kind of optimum it reached
+diagnosis, narrow, findings what kind of optimum it reached
 result                      what the user gets
 """
 

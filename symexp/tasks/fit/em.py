@@ -5,11 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symexp.inference.engine import Engine
 from symexp.inference.rows import Rows
 from symexp.tasks.fit.labels import Labeller
 from symexp.tasks.fit.m_step import MStep
-from symexp.tasks.fit.newton import Record
 from symexp.tasks.fit.objective import State
 from symexp.tasks.fit.problem import FINALISTS, SAMPLE, SLIGHT, Problem
 
@@ -34,13 +32,13 @@ class Point(NamedTuple):
 
 
 class EM:
-    def __init__(self, engine: Engine, step: MStep, rows: Rows, tick: Record, ceiling: float = np.inf) -> None:
-        self.engine, self.step, self.tick, self.count = engine, step, tick, rows.weights.sum()
-        self.clamped = engine.solver(engine.family.recorded).over(rows)
+    def __init__(self, problem: Problem, step: MStep, rows: Rows, ceiling: float = np.inf) -> None:
+        self.problem, self.step, self.rows, self.count = problem, step, rows, rows.weights.sum()
+        self.clamped = problem.engine.solver(problem.engine.family.recorded).over(rows)
         self.ceiling = ceiling  # A natural parameter past this belongs to a component that has collapsed.
 
     def on(self, rows: Rows) -> "EM":
-        return EM(self.engine, self.step, rows, self.tick, self.ceiling)
+        return EM(self.problem, self.step, rows, self.ceiling)
 
     def started(self, moments: Any) -> Point:
         """The first points, which show how large θ ordinarily is."""
@@ -75,8 +73,10 @@ class EM:
             moved_on = Point(
                 *(np.where(gains.reshape(-1, *[1] * (a.ndim - 1)), a, b) for a, b in zip(far, first, strict=True))
             )
+            for theta in point.theta[np.isfinite(point.value) & ~np.isfinite(moved_on.value)]:
+                self.problem.give_up(theta, self.rows)
             point, gain = moved_on, moved_on.value - point.value
-            self.tick(State(point.theta, point.value, 0))
+            self.problem.tick(State(point.theta, point.value, 0))
             if not np.any(gain >= enough):
                 break
         return point, abs(gain) < enough
@@ -97,7 +97,7 @@ def race(problem: Problem, step: MStep, limit: int | None) -> Winner | None:
     sites = sum(math.prod(engine.sizes.domains.shape(variable.domain)) for variable in engine.family.hidden)
     fewest = max(SAMPLE, ROWS_A_COMPONENT * problem.labeller.most_values)
     some = problem.sample(math.ceil(max(fewest, ROWS_A_PARAMETER * size) / max(1, sites / 10)))
-    em, few = EM(engine, step, some, problem.tick), some[:: math.ceil(len(some) / max(fewest, 1.5 * size))]
+    em, few = EM(problem, step, some), some[:: math.ceil(len(some) / max(fewest, 1.5 * size))]
     starts = em.started(Labeller(engine, few, problem.random).fresh(problem.restarts))
     finalists = em.climbed(em.climbed(starts, 2, 1e-4)[0].best(FINALISTS), 15, SLIGHT / len(some) / sites)[0]
     if some is not problem.rows and np.isfinite(finalists.value).any():

@@ -23,6 +23,10 @@ AT_AN_END = (
     "The optimum lies on the edge of the parameter space, where {} can go no further, or run(s) off. "
     "There is no standard error for what is held there."
 )
+TOO_NARROW = (
+    "A cluster is so narrow, for how far it lies from the other data, that floating point has too few digits for the "
+    "likelihood at its maximum. These values are no estimate. Fit the distant groups separately, or move them closer."
+)
 UNSETTLED = (
     "The fit did not settle, so these values are no estimate. It may need more iterations, or the optimum may lie "
     "on the edge of the parameter space."
@@ -69,6 +73,8 @@ def findings(
 
 def _why_unsettled(found: Found, engine: Engine) -> str:
     family = engine.family
+    if found.is_too_narrow:
+        return TOO_NARROW
     if exploded(found.likelihood, found.state.theta, found.start.theta)[0] and any(
         is_continuous(v.domain) for v in family.observed
     ):

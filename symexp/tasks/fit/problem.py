@@ -10,6 +10,7 @@ from symexp.inference.engine import Engine
 from symexp.inference.rows import Rows
 from symexp.language.domains import is_continuous
 from symexp.tasks.fit.labels import Labeller
+from symexp.tasks.fit.narrow import holds_narrow_cluster
 from symexp.tasks.fit.newton import Record
 from symexp.tasks.fit.objective import Likelihood, Whole
 from symexp.tasks.fit.usual import NaturalMap, in_usual
@@ -34,6 +35,7 @@ class Problem:
         self.natural, self.size = natural, natural.chart.size if natural else engine.sizes.dimension
         self.hidden = bool(engine.family.hidden)
         self.can_collapse = any(is_continuous(variable.domain) for variable in engine.family.observed)
+        self.is_too_narrow = False  # Whether a climb has met a cluster that floating point cannot hold.
         self.whole = self._likelihood_of(rows)
         is_cheap = not self.hidden and self.whole.work < CHEAP
         self.work_on(
@@ -70,13 +72,17 @@ class Problem:
     def labeller(self) -> Labeller:
         return Labeller(self.engine, self.rows, self.random)
 
-    def theta_of(self, coordinates: Any) -> Any:
-        """For a batch of one. Through a link, each row has its own."""
+    def theta_of(self, coordinates: Any, rows: Rows | None = None) -> Any:
+        """For a batch of one. Through a link, each of these rows, or of all, has its own."""
         if self.natural is None:
             return coordinates[0]
         if self.engine.family.is_linked:
-            return self.natural(coordinates, 0, self.rows)[0]
+            return self.natural(coordinates, 0, rows or self.rows)[0]
         return self.natural(coordinates, 0)[0][0]
+
+    def give_up(self, theta: Any, rows: Rows) -> None:
+        """Hear of a climb on these rows that ended in a collapse, or in rounding that looks like one."""
+        self.is_too_narrow = self.is_too_narrow or holds_narrow_cluster(self.engine, theta, rows)
 
     def regroup(self, theta: Any, challenge: Callable[[Any], Any]) -> None:
         """Merge and split components for as long as that leads higher.

@@ -78,8 +78,13 @@ class Restarts:
 
     def _climbed(self, likelihood: Whole, starts: Any, limit: int, enough: float) -> tuple[State, Any]:
         """The ends, and which of them are a collapse."""
-        ends, settled = climb(likelihood, starts, self.basis, 1.0, limit, self.problem.tick, enough, exact=enough)
-        return ends, self.problem.can_collapse & ~settled & exploded(likelihood, ends.theta, self.centre.theta)
+        problem = self.problem
+        ends, settled = climb(likelihood, starts, self.basis, 1.0, limit, problem.tick, enough, exact=enough)
+        collapsed = problem.can_collapse & ~settled & exploded(likelihood, ends.theta, self.centre.theta)
+        rows = problem.rows if likelihood is problem.whole else problem.some
+        for coordinates in ends.theta[collapsed, None]:
+            problem.give_up(problem.theta_of(coordinates, rows), rows)
+        return ends, collapsed
 
     def _best_on_all_rows(self, ends: State, values: Any) -> Any:
         """A sample cannot rank maxima that are close, so those are climbed on all the data."""

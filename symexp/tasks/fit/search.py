@@ -1,7 +1,7 @@
 """The search for the optimum: a start, restarts if anything is hidden, and the climb on all the data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,8 @@ NO_ERRORS = "The model is too large for its information matrix, so no standard e
 WORTH_A_FORMULA = 150  # Parameters.
 CLOSE = 1e-14  # On many rows, a step that promises less than this is not worth another pass.
 
+DOUBTFUL = 1e-5  # The rounding error in the mean log-likelihood past which a maximum may be rounding's own.
+
 
 @dataclass
 class Found:
@@ -41,6 +43,7 @@ class Found:
     redundant: Any = None
     held: Any = None  # Which parameters are on the edge of the parameter space, if any are.
     notes: list[str] = field(default_factory=list)
+    is_too_narrow: bool = False  # Whether floating point kept the search from a maximum.
 
     @property
     def ignores_a_slope(self) -> bool:
@@ -64,6 +67,13 @@ class Search:
         self.engine, self.whole, self.natural, self.size = problem.engine, problem.whole, problem.natural, problem.size
 
     def run(self, method: str, limit: int) -> Found:
+        """The best maximum. It has not settled if rounding has spoilt it, or may have hidden a higher one."""
+        problem, found = self.problem, self._best(method, limit)
+        if np.isfinite(found.state.value[0]) and found.state.noise[0] > DOUBTFUL:
+            problem.give_up(problem.theta_of(found.state.theta), problem.rows)
+        return replace(found, settled=False, notes=[], is_too_narrow=True) if problem.is_too_narrow else found
+
+    def _best(self, method: str, limit: int) -> Found:
         hidden = bool(self.engine.family.hidden)
         is_large = self.size > FEW_PARAMETERS or self.problem.part.work * self.problem.restarts > limits.RESTART_CELLS
         has_chain = any(sizes_of(v.domain) and is_finite(v.domain) for v in self.engine.family.hidden)
@@ -101,7 +111,7 @@ class Search:
         basis, redundant = informative_basis(start)
         if redundant.size and self.problem.part is not self.whole and self._sample_misses(guess, redundant, start):
             self.problem.work_on(len(self.problem.rows))
-            return self.run(method, limit)
+            return self._best(method, limit)
         if not basis.size:
             self._refuse_if_blurred(redundant)
             raise SymexpError("No statistic varies, so there is nothing to fit.")
