@@ -115,6 +115,20 @@ def test_a_page_cannot_replace_the_model_that_is_given():
     assert [step.verdict for step in steps] == ["wrong", "wrong"]
 
 
+CAUSES = r"""
+log-through-sum :: $$\frac{d}{db} \sum_{i=1}^n b x_i^2 = (\sum_{i=1}^n x_i)^2$$
+order :: For general matrices $A$ and $B$, $$\nabla_B tr(AB) = A$$
+operation :: $$\frac{e^a}{e^b} = e^{a/b}$$
+symbol :: $$(1/s + n/t)^{-1} = \frac{st}{s + nt}$$
+power :: $$\frac{d}{dh} \tanh h = 1 - \tanh h$$
+"""
+
+
+@pytest.mark.parametrize(("mistake", "text"), table(CAUSES))
+def test_a_slip_of_algebra_is_named(mistake, text):
+    assert [(step.verdict, step.mistake) for step in symexp.check(text).steps] == [("wrong", mistake)]
+
+
 def test_a_line_that_undoes_a_slip_is_told_so():
     steps = symexp.check(r"$$(a+b)^2 = a^2 + b^2 + ab = a^2 + 2ab + b^2$$").steps
     assert [step.mistake for step in steps] == ["factor", "undone"]

@@ -60,7 +60,7 @@ def power_changed(place: Place) -> Iterator[Node]:
             yield from [n.Pow(node, place.count)] * (
                 place.count.text in place.relation.free or place.relation.has(n.Rows)
             )
-        case n.Name() | n.Index() if place.is_term:
+        case n.Name() | n.Index() | n.Call() if place.is_term or isinstance(place.path[-1][0], n.Neg):
             yield n.Pow(node, TWO)
 
 
@@ -201,6 +201,60 @@ def order_changed(place: Place) -> Iterator[Node]:
             )
         case n.Transpose(operand):
             yield operand
+
+
+def function_through_sum(place: Place) -> Iterator[Node]:
+    """A function of a sum or a mean, for the sum or the mean of that function."""
+    node = place.node
+    if isinstance(node, n.Call | n.Pow) and isinstance(whole := factors_of(node.args[0])[-1], n.Sum):
+        term = node.func(whole.body, *node.args[1:])
+        yield multiply(*factors_of(node.args[0])[:-1], replace(whole, body=term))
+
+
+def matrix_turned(place: Place) -> Iterator[Node]:
+    node = place.node
+    if isinstance(node, n.Name | n.Pow) and any(name[0].isupper() for name in node.free):
+        yield from (n.Transpose(node), n.Pow(node, negate(ONE)))
+
+
+def operation_changed(place: Place) -> Iterator[Node]:
+    match place.node:
+        case n.Div(top, bottom):
+            yield from (subtract(top, bottom), multiply(top, bottom))
+        case n.Add((first, n.Neg(second))):
+            yield n.Div(first, second)
+        case n.Add((first, second)):
+            yield multiply(first, second)
+        case n.Call("det" | "tr" as function, arguments):
+            yield n.Call("tr" if function == "det" else "det", arguments)
+
+
+def exponential_restored(place: Place) -> Iterator[Node]:
+    if (
+        place.is_term
+        and isinstance(place.node, n.Mul | n.Name | n.Dot)
+        and place.relation.has(n.Probability, n.Expectation)
+    ):
+        yield exp(place.node)
+
+
+def symbols_exchanged(place: Place) -> Iterator[Node]:
+    if isinstance(node := place.node, n.Add):
+        for first, second in combinations(sorted(node.free)[:4], 2):
+            yield build.substitute(node, {first: n.Name(second), second: n.Name(first)})
+
+
+def weight_restored(place: Place) -> Iterator[Node]:
+    """A term of a sum has lost a factor that stands elsewhere with another index."""
+    if isinstance(node := place.node, n.Sum) and not node.binders[1:]:
+        index = n.Name(node.binders[0].name)
+        for entry in dict.fromkeys(x for x in place.relation.walk() if isinstance(x, n.Index) and not x.indices[1:]):
+            yield replace(node, body=multiply(n.Index(entry.array, (index,)), node.body))
+
+
+def factors_removed(place: Place) -> Iterator[Node]:
+    if isinstance(node := place.node, n.Mul) and len(node.factors) > 2:
+        yield from (multiply(*node.factors[:k], *node.factors[k + 2 :]) for k in range(len(node.factors) - 1))
 
 
 def term_removed(place: Place) -> Iterator[Node]:

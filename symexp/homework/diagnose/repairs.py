@@ -90,10 +90,17 @@ MISTAKES = [
     Mistake(
         "complement", "A probability and its complement are mixed up.", algebra.complement_taken, is_far_fetched=True
     ),
+    Mistake("log-through-sum", "A function cannot be moved through a sum.", algebra.function_through_sum, SUMS),
+    Mistake("order", "A transpose or an inverse is missing.", algebra.matrix_turned, is_far_fetched=True),
     Mistake("brackets", "Brackets are missing.", algebra.brackets_restored),
     Mistake("symbol", "One symbol stands for another.", algebra.other_symbol),
     Mistake("factor", "A factor is missing, or does not belong.", algebra.symbol_restored, is_far_fetched=True),
     Mistake("dropped-term", "A term has been dropped.", algebra.term_restored, is_far_fetched=True),
+    Mistake("symbol", "Two symbols have changed places.", algebra.symbols_exchanged, is_far_fetched=True),
+    Mistake("operation", "One operation stands for another.", algebra.operation_changed, is_far_fetched=True),
+    Mistake("operation", "An exponential is missing.", algebra.exponential_restored, MEANS, is_far_fetched=True),
+    Mistake("factor", "The terms of a sum lack a factor.", algebra.weight_restored, SUMS, is_far_fetched=True),
+    Mistake("factor", "Two factors do not belong.", algebra.factors_removed, is_far_fetched=True),
 ]
 
 

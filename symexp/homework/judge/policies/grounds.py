@@ -12,7 +12,14 @@ from symexp.homework.syntax.items import letters_in, spelled
 from symexp.language import build
 from symexp.language import nodes as n
 
-LOOSE = ("factor", "symbol", "extra-term", "limits", "captured")  # Repairs that would mend a misreading too.
+LOOSE = (
+    "factor",
+    "symbol",
+    "extra-term",
+    "limits",
+    "captured",
+    "operation",
+)  # Repairs that would mend a misreading too.
 
 
 def other_estimator(case: Case) -> str | None:
