@@ -47,6 +47,8 @@ u :: $$p(x) = \sum_c p(x \mid c) / 3$$
 rw :: \begin{align*} (a + b)^2 &= a^2 + 2ab + b^2, a \in S \\ &= a^2 + b^2 \end{align*}
 dr :: Let $p(x;\eta) = \exp(\eta x - \log(1+e^\eta))$ for $x \in \{0,1\}$. Then $E[x] = 1/(1+e^{-\eta})$.
 w :: For $x, m \in \mathbb{R}^d$, $(x-m)(x-m)^T = xx^T - 2xm^T + mm^T$.
+wr :: Let $G \sim \mathrm{Gamma}(a, b)$ with rate $b$. Then $E[G] = ab$ and $E[G] = a/b$.
+r :: Let $G \sim \mathrm{Gamma}(a, b)$ with scale $b$. Then $E[G] = ab$.
 u :: $$E[g^2] = E[g]^2$$
 u :: $$\nabla_x (x^T A x) = 2 A x$$
 du :: Let $J(\theta) = \theta^2$. We repeat $$\theta^{(t+1)} = \theta^{(t)} - \alpha J'(\theta^{(t)})$$

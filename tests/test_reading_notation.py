@@ -23,6 +23,8 @@ poisson :: r :: KL(p_{\theta_1} \| p_{\theta_2}) = e^{\theta_2} - e^{\theta_1} -
 counts :: r :: KL(p_\lambda \| p_\nu) = \lambda\log\frac\lambda\nu + \nu - \lambda
 coin :: w :: With a $\mathrm{Beta}(a,b)$ prior, $p(p \mid x) \propto p^{a+x}(1-p)^{b-x}$.
 gaussian-mixture :: r :: \log p(x, z=K) = \log\pi_K - \frac12\log(2\pi\sigma_K^2) - \frac{(x-\mu_K)^2}{2\sigma_K^2}
+counts :: w :: I(\lambda) = \lambda
+counts :: u :: E[X] = I_1(\lambda) / I_0(\lambda)
 poisson :: r :: p(x;\lambda) = e^{-\lambda}\lambda^x/x!
 poisson :: rr :: With $\lambda = e^\theta$, $p(x;\lambda) = e^{-\lambda}\lambda^x/x!$
 poisson-mixture :: rrr :: Put $\lambda_k = e^{b_k}$, $w_k = P(z=k)$. Then $E(X) = \sum w_k\lambda_k$.

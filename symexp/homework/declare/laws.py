@@ -1,6 +1,7 @@
 """Densities that a page declares, by name or written out."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from symexp.homework.resolve.brackets import NATURALS
 from symexp.homework.resolve.defaults import ANY_SIZE, COVARIANCE
 from symexp.homework.resolve.reader import Reader
 from symexp.homework.resolve.readings import Reading, readings
-from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.cues import ARGUMENT, Cue
 from symexp.homework.scope.scope import Definition, Law, NamedLaw, Pattern, Scope
 from symexp.homework.scope.symbols import symbol_of
 from symexp.homework.scope.usage import APPROXIMATIONS, PROBABILITIES
@@ -64,7 +65,11 @@ def with_named(chain: Chain, scope: Scope, only_if_new: bool = False) -> Scope:
     if not (named := laws.named_in(right)):
         return scope
     subject = chain.head.fence.inside if chain.head and chain.head.fence else forms.unwrapped(chain.sides[0])
-    return with_law_of(subject, named[0], [*chain.sides[0], chain.signs[0], *right], scope, only_if_new)
+    law = named[0]
+    said = {x: word for word, x in re.findall(ARGUMENT, chain.after)}  # As in "with rate $β$".
+    if any(words := tuple(said.get(spelled(argument), "") for argument in law.arguments)):
+        law = law._replace(keywords=words)
+    return with_law_of(subject, law, [*chain.sides[0], chain.signs[0], *right], scope, only_if_new)
 
 
 def with_law_of(subject: Items, named: NamedLaw, source: Items, scope: Scope, only_if_new: bool) -> Scope:

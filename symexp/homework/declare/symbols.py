@@ -190,7 +190,7 @@ def may_replace(kind: Standing, head: Head, link: Link, attempt: Attempt) -> boo
             is_other = brings_new and (
                 not is_the_models or is_introduced(link) or bool(Cue.OTHER_OBJECTIVE.search(link.chain.sentence))
             )
-            return is_other or not (is_the_models or is_called or head.item.text in ("ell", "l", "LL", "L"))
+            return is_other or not (is_the_models or is_called or head.item.text in ("ell", "l", "LL", "L", "I"))
         case Standing.ESTIMATE:
             is_other = is_introduced(link) or bool(Cue.OTHER_ESTIMATOR.search(link.chain.before))
             return is_other and not (scope.is_given and attempt.finding.at_optimum and attempt.finding.holds is False)

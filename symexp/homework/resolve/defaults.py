@@ -158,7 +158,12 @@ def _information(use: Use) -> Node | None:
         forms.only(x) and reader.scope.is_parameter(reader.symbol(x[0]).letter) for x in use.arguments.all
     )
     is_called = use.symbol.letter == "I" or Cue.FISHER.search(reader.usage.prose)
-    if not (is_of_parameters and is_called and objectives.has_likelihood(reader)) or use.symbol.all_indices:
+    is_bessel = any(x.text == "I" and spelled(x.lower) == "0" for side in reader.sides for x in walk(side))
+    if (
+        is_bessel
+        or not (is_of_parameters and is_called and objectives.has_likelihood(reader))
+        or use.symbol.all_indices
+    ):
         return None
     options = (
         [True] if use.symbol.label == reader.usage.count else [False] if use.symbol.label == "1" else [False, True]

@@ -68,9 +68,10 @@ def named_density(reader: Reader, law: NamedLaw, value: Node) -> Density:
         raise Unread(f"the {law.name} law does not take {len(arguments)} argument{'s' * (len(arguments) != 1)}")
     if law.keywords == ("mean",) and law.name == "Exponential":
         options = options[1:]
-    said = [form for form in options if set(form.arguments) == {KEYWORDS.get(word, word) for word in law.keywords}]
+    words = [KEYWORDS.get(word, word) for word in law.keywords]
+    said = [form for form in options if words and set(filter(None, words)) <= set(form.arguments)]
     form = said[0] if said else reader.guess(f"the {law.name} law's arguments", options) if options[1:] else options[0]
-    values = dict(zip([KEYWORDS.get(x, x) for x in law.keywords] if said else form.arguments, arguments, strict=True))
+    values = dict(zip(words if said and all(words) else form.arguments, arguments, strict=True))
     if law.name == "Geometric" and reader.guess("the geometric law starts at 1", [True, False]):
         shifted = build.substitute(form.density, {**values, VALUE: build.subtract(value, build.ONE)})
         return Density(
@@ -88,7 +89,12 @@ def _variance(reader: Reader, law: NamedLaw, spread: Node) -> Node:
     written, inverse = law.arguments[1], n.Pow(spread, build.number(-1))
     if "precision" in law.keywords:
         return inverse
-    if law.keywords or not forms.only(written) or written[0].upper or written[0].text[0].isupper():
+    if (
+        law.keywords[1:] not in ((), ("",))
+        or not forms.only(written)
+        or written[0].upper
+        or written[0].text[0].isupper()
+    ):
         return spread
     options = [spread, n.Pow(spread, build.TWO), inverse]
     return reader.guess(
