@@ -49,6 +49,8 @@ dr :: Let $p(x;\eta) = \exp(\eta x - \log(1+e^\eta))$ for $x \in \{0,1\}$. Then 
 w :: For $x, m \in \mathbb{R}^d$, $(x-m)(x-m)^T = xx^T - 2xm^T + mm^T$.
 wr :: Let $G \sim \mathrm{Gamma}(a, b)$ with rate $b$. Then $E[G] = ab$ and $E[G] = a/b$.
 r :: Let $G \sim \mathrm{Gamma}(a, b)$ with scale $b$. Then $E[G] = ab$.
+r :: $$p(x_1, y_1, \dots, x_n, y_n) = \prod_{i=1}^n p(x_i, y_i)$$
+r :: For $k = 1, \dots, K$, $$N(z \mid 0, I) = (2\pi)^{-K/2} e^{-z^T z/2}$$
 u :: $$E[g^2] = E[g]^2$$
 u :: $$\nabla_x (x^T A x) = 2 A x$$
 du :: Let $J(\theta) = \theta^2$. We repeat $$\theta^{(t+1)} = \theta^{(t)} - \alpha J'(\theta^{(t)})$$

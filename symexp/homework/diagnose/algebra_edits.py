@@ -134,7 +134,11 @@ def _symbols(place: Place) -> list[Node]:
     known = place.relation.free | {binder.name for binder in place.bound}
     sides = sorted(place.relation.args, key=lambda side: side is place.relation.args[place.path[0][1]])
     parts = (part for side in sides for part in _outermost(side))
-    return [part for part in dict.fromkeys(parts) if part.free <= known][:8]
+    return [
+        part
+        for part in dict.fromkeys(parts)
+        if part.free <= known and not any(x.startswith("size~") for x in part.free)
+    ][:8]
 
 
 def _outermost(node: Node) -> Iterator[Node]:

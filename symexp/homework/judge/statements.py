@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from symexp.homework.resolve.reader import CONSTANT, Reader
+from symexp.homework.syntax.items import spelled
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -48,7 +49,9 @@ class Statement:
             for name, (other, is_data) in reader.like.items()
         }
         own = {name: x for name, x in reader.domains.items() if name not in copies or isinstance(x, n.ParameterSpace)}
-        return Statement(relation, copies | own, None, frozenset(reader.matrices), reader.count.text)
+        ends = {spelled(end) for _, end in reader.usage.ranges.values()} & relation.free - {reader.count.text}
+        matrices = frozenset(reader.matrices)
+        return Statement(relation, copies | own, None, matrices, reader.count.text, dimensions=tuple(sorted(ends)))
 
 
 def has_data(node: Node) -> bool:

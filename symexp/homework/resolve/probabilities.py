@@ -80,6 +80,9 @@ def sort_out(reader: Reader, arguments: list[Items]) -> Side:
             has_relation = any(item.kind == "relation" for item in argument)
             is_random = any(reader.scope.variable(x) for x in reader.scope.letters_through(argument))
             (side.events if has_relation and is_random else side.others).append(argument)
+    if any(forms.has_dots(x) and len({item.text for item in x if item.is_name}) > 1 for x in arguments):
+        # In x₁, y₁, …, xₙ, yₙ the last one only ends the list.
+        side.single, side.row = {name: x for name, x in side.single.items() if name not in side.sample}, None
     return side
 
 
