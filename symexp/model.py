@@ -237,7 +237,7 @@ class Model(Shown):
 
     def _subject(self, seed: int) -> "Subject":
         from symexp.homework.check import Subject
-        from symexp.homework.judge.judge import Benches
+        from symexp.homework.judge.benches import Benches
 
         sizes, density = self._sizes, self._family.density
         usual = Benches(sizes, seed) if density and density.is_beside_statistics else None

@@ -10,7 +10,8 @@ from symexp.homework.document.macros import Macro, Omission
 from symexp.homework.document.segments import ModelChange, OwnModel, Segment
 from symexp.homework.document.source import Source
 from symexp.homework.following import Follower
-from symexp.homework.judge.judge import Benches, Judge
+from symexp.homework.judge.benches import Benches
+from symexp.homework.judge.judge import Judge
 from symexp.homework.marking import Marker
 from symexp.homework.problems import Problem, problems
 from symexp.homework.report import Report, Setting

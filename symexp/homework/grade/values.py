@@ -9,7 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from symexp.homework.grade.links import Link, Side
-from symexp.homework.judge.judge import Benches, Judge
+from symexp.homework.judge.benches import Benches
+from symexp.homework.judge.judge import Judge
 from symexp.homework.judge.statements import Statement
 from symexp.homework.resolve.reader import CONSTANT
 from symexp.language import build

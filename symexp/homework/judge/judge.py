@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from symexp import limits
 from symexp.errors import Meaningless, Misshapen, OutOfReach
-from symexp.family.definitions import is_linear_model, is_over_rows
+from symexp.family.definitions import is_over_rows
 from symexp.family.family import Family, Variable
 from symexp.homework.judge import points
+from symexp.homework.judge.benches import Benches
 from symexp.homework.judge.evaluator import PageEvaluator
 from symexp.homework.judge.optimum import Solver
 from symexp.homework.judge.points import Points, Span
@@ -30,8 +30,8 @@ from symexp.numeric.bench import Bench
 from symexp.numeric.compare import Comparer, Outcome
 from symexp.numeric.instance import Instance, Sizes
 from symexp.numeric.matrices import least_eigenvalue
-from symexp.numeric.sizing import resized
 
+MISFITS = (ValueError, IndexError, TypeError, np.linalg.LinAlgError)  # NumPy's complaints about shapes that we guessed.
 LONG_SUM = 8
 MOST_AXES = 3  # As a covariance for each class has.
 CONTRACTING = ("norm", "times", "tr", "det", "softmax", "logsumexp")
@@ -56,35 +56,6 @@ def _no_model() -> Sizes:
     """What the evaluator needs of a model, under names that no page can have."""
     notation = Notation(parameter="#theta", count="#count")
     return Sizes(Family("", (Variable("#x", "observed", n.Abstract("#x")),), (), None, {}, notation), {})
-
-
-class Benches:
-    """A model's random instances. They never change, so all checks of that model can share them."""
-
-    def __init__(self, declared: Sizes, seed: int) -> None:
-        count = next(
-            x for x in (7, 11, 13) if not any(np.any(value == x) for value in declared.constants.values()) or x == 13
-        )
-        self.declared, self.seed = replace(declared, plain_base=is_linear_model(declared.family), count=count), seed
-        self.main = Bench(self.declared, seed, 8)
-        self._others: dict[tuple[object, ...], Bench] = {}
-
-    def variant(self, trials: int = 8, seed: int = 0, **changes: Any) -> Bench:
-        if (key := (trials, seed, repr(changes))) not in self._others:
-            self._others[key] = Bench(replace(self.main.sizes, **changes), self.seed + seed, trials)
-        return self._others[key]
-
-    @cached_property
-    def with_other_constant(self) -> dict[str, Bench]:
-        """For each constant whose value could hide a slip, as 2 does, or one equal to another: a bench without that."""
-        sizes, found = self.main.sizes, dict[str, Bench]()
-        numbers = {name: value for name, value in sizes.constants.items() if np.ndim(value) == 0 and not name.isdigit()}
-        for name, value in numbers.items():
-            if value in (0, 1, 2) or list(numbers.values()).count(value) > 1:
-                fresh = next(x for x in (value + step for step in range(1, 99)) if x not in numbers.values() and x != 2)
-                for other in resized(sizes, {name: fresh}):
-                    found[name] = self.variant(4, constants=other.constants)
-        return found
 
 
 class Judge:
@@ -150,12 +121,7 @@ class Judge:
                 fault=fault,
                 fits=not isinstance(fault, Misshapen),
             )
-        except (
-            ValueError,
-            IndexError,
-            TypeError,
-            np.linalg.LinAlgError,
-        ):  # NumPy's complaint about shapes that we guessed.
+        except MISFITS:
             return Finding(
                 None, is_placed, fault=OutOfReach("The shapes of its parts do not fit together."), fits=False
             )
@@ -213,7 +179,7 @@ class Judge:
             return None
         assert isinstance(comparer.evaluator, PageEvaluator)
         comparer.evaluator.keep_values_at(scope)
-        with suppress(Meaningless, OutOfReach, ValueError, IndexError, TypeError, np.linalg.LinAlgError):
+        with suppress(Meaningless, OutOfReach, *MISFITS):
             if relation.sign == "=" and condition is None and _are_far_apart(comparer.evaluator, relation, scope):
                 return Outcome(False)
             return comparer.compare_at(relation, scope, condition, quick=True)

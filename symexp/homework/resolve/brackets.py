@@ -83,16 +83,15 @@ def indicator(reader: Reader, items: Items) -> arithmetic.Taken | None:
     """[y = k], 1{y = k}, I(x > 0), 1_{y = k} or I_{(0, 1)}(x), if the items start with one."""
     item, following = items[0], items[1] if items[1:] else None
 
-    def has_relation(inside: Items) -> bool:
-        return any(x.kind == "relation" for x in inside)
-
-    if item.is_fence() and has_relation(item.inside):
+    if item.is_fence() and forms.has_relation(item.inside):
         return arithmetic.with_scripts(reader, arithmetic.condition(reader, item.inside), item), items[1:]
     if not (item.text in ("1", "I", "delta", "chi") or forms.is_word(item, "indicator")):
         return None
-    if has_relation(inner := item.lower[0].inside if len(item.lower) == 1 and item.lower[0].parts else item.lower):
+    if forms.has_relation(
+        inner := item.lower[0].inside if len(item.lower) == 1 and item.lower[0].parts else item.lower
+    ):
         return arithmetic.condition(reader, inner), items[1:]
-    if following and following.is_fence() and has_relation(following.inside):
+    if following and following.is_fence() and forms.has_relation(following.inside):
         return arithmetic.with_scripts(reader, arithmetic.condition(reader, following.inside), following), items[2:]
     if following and following.is_fence() and len(item.lower) == 1 and item.lower[0].kind == "fence":
         return membership(arithmetic.expression(reader, following.inside), set_of(reader, item.lower)), items[2:]

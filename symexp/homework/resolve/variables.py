@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from symexp.homework.resolve import arithmetic, names
+from symexp.homework.resolve import arithmetic, names, objectives
 from symexp.homework.resolve.reader import Reader
 from symexp.homework.scope.scope import SAMPLES
 from symexp.homework.scope.symbols import Symbol
@@ -147,7 +147,7 @@ def unindexed(reader: Reader, item: Item, letter: str) -> Node:
     if (bound := reader.context.locals.get((letter, ""))) is not None:
         return bound
     row = reader.context.datum
-    if row is not None and not _is_hidden(reader, letter):
+    if row is not None and not (reader.family and objectives.is_hidden(reader, letter)):
         return datum(reader, letter, letter, row)
     options = [WHOLE, ONE] if is_whole_likely(reader, item, letter) else [ONE, WHOLE]
     if (not reader.scope.is_data(letter) and not _has_design_matrix(reader)) or (
@@ -166,10 +166,6 @@ def unindexed(reader: Reader, item: Item, letter: str) -> Node:
     if chosen == AT_ROW and row is not None:
         return datum(reader, letter, letter, row)
     return sample(reader, letter, letter) if chosen == WHOLE else one(reader, letter, letter)
-
-
-def _is_hidden(reader: Reader, letter: str) -> bool:
-    return reader.family is not None and any(variable.name == letter for variable in reader.family.hidden)
 
 
 def free_row(reader: Reader) -> Node | None:

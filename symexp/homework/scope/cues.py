@@ -75,9 +75,8 @@ ROLES = (
 FORMULA = r"\$([^$]+)\$"
 # A name that words give to a formula, with the name first.
 NAMING = rf"\b(?:write|use) {FORMULA} for {FORMULA}|\b(?:let|where|with) {FORMULA} (?:is|be|denotes?) {FORMULA}"
-# "Poisson with mean $μ$", "a Gamma prior with shape $a$ and rate $b$", and "drawn from $N(μ, Σ)$".
+# "Poisson with mean $μ$", or "a Gamma prior with shape $a$ and rate $b$".
 ARGUMENT = rf"\b(mean|variance|rate|shape|scale|precision|covariance|probability|parameters?)(?: matrix)?\W+{FORMULA}"
-DRAWN_FROM = rf"\b(?:from|i\.?i\.?d\.?|distributed(?: as)?|follows?|given|is|are|be|an?)\W+(?:\w+ ){{0,4}}{FORMULA}"
 
 
 def roles_in(prose: str) -> Iterator[tuple[str, Cue | None]]:

@@ -267,9 +267,9 @@ class Scope:
         is_likely = name in GREEK or name in ("w", "p", "q") or self.usage.has(name, Cue.PRIOR)
         return is_likely and not self.is_data(name) and not (self.family and name in self.family.by_name)
 
-    def items_through(self, items: Items, seen: frozenset[Key] = frozenset()) -> Iterator[Item]:
+    def items_through(self, items: Items) -> Iterator[Item]:
         """The letters of a formula, and those of the definitions that it uses."""
-        pending, done = list(items), set(seen)
+        pending, done = list(items), set[Key]()
         while pending:
             item = pending.pop()
             pending += [x for part in (*item.parts, item.lower, item.upper) for x in part]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from symexp.homework.document.segments import Math
+from symexp.homework.syntax import forms
 from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.forms import JOINING, Head, has_dots, head_of, is_number
 from symexp.homework.syntax.items import Item, find, spelled, split
@@ -279,17 +280,13 @@ def _with_lists(pieces: list[tuple[str, list[Item]]]) -> list[tuple[str, list[It
 
 
 def _is_one_list(last: list[Item], piece: list[Item], separator: str, rest: list[tuple[str, list[Item]]]) -> bool:
-    if not _has_relation(last):
+    if not forms.has_relation(last):
         return piece[0].kind != "relation" and (separator == "," or has_dots([*last, *piece]))
-    if _has_relation(piece):
+    if forms.has_relation(piece):
         return False
-    starts_the_next = bool(rest) and rest[0][0] == "," and _has_relation(rest[0][1]) and len(piece) == 1
+    starts_the_next = bool(rest) and rest[0][0] == "," and forms.has_relation(rest[0][1]) and len(piece) == 1
     is_counting = is_number(piece) or has_dots(piece) or last[-1].is_symbol("dots")
     return is_counting or (separator == "," and not starts_the_next)
-
-
-def _has_relation(items: list[Item]) -> bool:
-    return any(item.kind == "relation" for item in items)
 
 
 def _is_tag(item: Item, following: Item | None) -> bool:

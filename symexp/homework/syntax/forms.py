@@ -44,6 +44,10 @@ def has_dots(items: Items) -> bool:
     return any(item.is_symbol("dots") for item in items)
 
 
+def has_relation(items: Items) -> bool:
+    return any(item.kind == "relation" for item in items)
+
+
 def unwrapped(items: Items) -> Items:
     """Without brackets that go round the whole."""
     while len(items) == 1 and (items[0].is_fence("([") or items[0].kind == "group") and items[0].is_bare:
