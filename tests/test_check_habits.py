@@ -89,7 +89,7 @@ drr :: logistic-regression :: Put $z = b + w^\top x$ and $\ell = y\log\sigma(z) 
 rr :: geometric :: $Z = \sum_{k=0}^\infty e^{\theta k}$, so $Z(1-e^\theta) = 1$
 r :: - :: $\mathrm H[x,y] = \mathrm H[y|x]+\mathrm H[x]$.
 r :: multivariate-gaussian :: $\frac{\partial^2\ln f}{\partial\mu\,\partial\mu'} = -\Sigma^{-1}$
-du :: pareto :: Let $Y = \ln(X/m)$. Then $P(Y>y) = e^{-\alpha y}$ for $y>0$.
+dr :: pareto :: Let $Y = \ln(X/m)$. Then $P(Y>y) = e^{-\alpha y}$ for $y>0$.
 drw :: - :: Let $P = X(X'X)^{-1}X'$ with $X$ an $n\times k$ matrix of full rank, $k<n$. Then $\operatorname{tr}P = \operatorname{tr}\left((X'X)^{-1}X'X\right) = n$.
 rr :: poisson :: The observed information at the MLE is $J(\hat\lambda) = \frac{n\bar x}{\hat\lambda^2} = \frac{n}{\bar x}$.
 u :: - :: Prior $\theta\sim N(0,4)$, one observation $x = 5$ from $N(\theta,1)$. Then $E(\theta\mid x) = 4$.
@@ -190,6 +190,36 @@ r :: bernoulli :: Beside $\mu_2$, the entropy is $H = -\mu_1\log\mu_1 - (1-\mu_1
 r :: mu ~ Beta(a, b); x ~ Geometric(mu) :: Likelihood of $x$ failures and then a success: $L(\mu) = (1-\mu)^x\mu$.
 du :: - :: Let $g(\eta) = e^{-\eta^2}$. $$-\frac{1}{g(\eta)}\nabla_\eta = 2\eta$$
 dr :: - :: Let $g(\eta) = e^{-\eta^2}$. $$\frac{\partial}{\partial\eta} = -2\eta e^{-\eta^2}$$
+r :: - :: $$\lim_{n\to\infty}\frac{n+1}{2n} = \frac12$$
+u :: - :: $$\lim_{n\to\infty}\frac{n+1}{2n} = 1$$
+u :: - :: $$\lim_{n\to\infty}\sin n = 0$$
+u :: - :: $$\lim_{n\to\infty}(1+1/n)^n = 1$$
+u :: - :: $$\lim_{x\to 0}\frac{|x|}{x} = 1$$
+r :: - :: $$\lim_{x\to 0}\frac{\sin x}{x} = 1$$
+r :: - :: For $0<r<1$, $$\lim_{N\to\infty}\frac{1-r^{N+1}}{1-r} = \frac1{1-r}$$
+r :: gamma :: $$\int_0^\infty x^\alpha e^{-\beta x}dx = \left[-\frac{x^\alpha e^{-\beta x}}{\beta}\right]_0^\infty + \frac\alpha\beta\int_0^\infty x^{\alpha-1}e^{-\beta x}dx$$
+w :: gamma :: $$\int_0^\infty x^\alpha e^{-\beta x}dx = \left[-\frac{x^\alpha e^{-\beta x}}{\beta}\right]_0^\infty - \frac\alpha\beta\int_0^\infty x^{\alpha-1}e^{-\beta x}dx$$
+r :: laplace-known-centre :: $$\int_{-\infty}^\infty\frac12e^{-|z|}(\log(2b) + |z|)dz = \log(2b) + 1$$
+rr :: rayleigh :: $$E[x^2] = \int_0^\infty P(x^2>t)\,dt = \int_0^\infty e^{-t/(2\sigma^2)}dt$$
+drr :: pareto :: Put $y = \ln(x/m)$. For $t>0$, $P(y>t) = P(x>me^t) = e^{-\alpha t}$.
+drw :: pareto :: Put $y = \ln(x/m)$. For $t>0$, $P(y>t) = P(x>me^t) = e^{-t/\alpha}$.
+rr :: chi-squared :: Call the normalising constant $c$, so $p(x) = cx^{k/2-1}e^{-x/2}$. $$E[x] = c\int_0^\infty x^{k/2}e^{-x/2}dx$$
+u :: chi-squared :: Call the normalising constant $c$, so $p(x) = cx^{k/2}e^{-x/2}$.
+rrr :: laplace-known-centre :: With $\theta_j = -1/b_j$, $A(\theta_j) = \log(2b_j)$ and so $\theta_2 - \theta_1 = 1/b_1 - 1/b_2$.
+rr :: poisson :: $$p(x) = \frac{\lambda^xe^{-\lambda}}{x!}$$ So $\theta = \log\lambda$ and so on.
+u :: - :: $$\lim_{n\to\infty}(-1)^n = 1$$
+w :: - :: Let $p$ be a distribution on $\{1,\dots,K\}$. $$H(p)=\sum_kp_k\log p_k$$
+r :: - :: Let $p$ be a distribution on $\{1,\dots,K\}$. $$H(p)=\sum_kp_k\log(1/p_k)$$
+r :: - :: $$I(X; Y \mid Z) = H(X, Z) + H(Y, Z) - H(X, Y, Z) - H(Z)$$
+u :: - :: $$I(X; Y \mid Z) = H(X, Z) + H(Y, Z) - H(X, Y, Z)$$
+u :: - :: Let $X_1,...,X_n$ be iid with mgf $M(t)$. $M_{\bar X}(t) = M(t)^n/n$
+u :: - :: Let $(X, Y)$ be bivariate normal. $$p(x,y) = \frac{1}{2\pi\sqrt{1-\rho^2}}\exp\left(-\frac{x^2 + 2\rho xy + y^2}{2(1-\rho^2)}\right)$$
+drr :: rayleigh :: Take a vector $(U,V)$ of independent $N(0,\sigma^2)$ components. So $x^2 = U^2+V^2$, and $E[x^2] = E[U^2]+E[V^2] = 2\sigma^2$.
+u :: rayleigh :: Take a vector $(U,V)$ of independent $N(0,\sigma^2)$ components. So $x^2 = 2U^2$.
+drr :: x ~ Binomial(N, p) :: Write $x = \sum_{j=1}^N z_j$, where the $z_j$ are independent Bernoulli($p$) trials. $$\mathrm{Var}[x] = \sum_{j=1}^N\mathrm{Var}[z_j] = N(p-p^2)$$
+r :: gaussian-known-variance :: $h$ is the density of $\sigma z$ for a standard normal $z$. $$\ln\int h(x)e^{\theta x}dx = \ln E[e^{\theta\sigma z}]$$
+r :: zero-truncated-poisson :: Let $Y$ be an ordinary Poisson variable with rate $\lambda$. Then $x$ is $Y$ given $Y>0$. $$E[Y] = \lambda$$
+rr :: plain :: $KL(p_\alpha\|p_\beta) = E_{p_\alpha}[(\alpha-\beta)^TT(x) - A(\alpha) + A(\beta)] = (\alpha-\beta)^T\nabla A(\alpha) - A(\alpha) + A(\beta)$
 """
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, permutations
+from itertools import islice
 
 from symexp.errors import SymexpError
 from symexp.homework.declare import (
@@ -14,16 +14,18 @@ from symexp.homework.declare import (
     normalising,
     quantities,
     replacing,
+    representations,
     standard_form,
     summaries,
     symbols,
     traces,
+    unexplained,
     unwritten,
 )
 from symexp.homework.declare.symbols import Standing
 from symexp.homework.judge import attempts, maximisers
 from symexp.homework.judge.judge import Finding, Judge
-from symexp.homework.judge.links import Attempt, Link, one_sided, read
+from symexp.homework.judge.links import Attempt, Link, read
 from symexp.homework.judge.statements import Statement
 from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
@@ -34,7 +36,6 @@ from symexp.homework.syntax.chains import Chain, last_sentence
 from symexp.homework.syntax.forms import Head
 from symexp.homework.syntax.items import Item, Items, Unread
 from symexp.language import nodes as n
-from symexp.language.names import root_name
 
 # No list of forms foresees all that people type, and one step must not cost the others their marks.
 MISHAPS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, MemoryError, RuntimeError, SymexpError)
@@ -162,6 +163,9 @@ class Follower:
             return _unread(link, "one side of the relation is empty")
         if divided := differentials.as_derivatives(link):
             return Taken(divided, self._claim(divided))
+        if representations.is_a_representation(link, self.judge):
+            self.scope = replace(self.scope, cases=(*self.scope.cases, link.chain))
+            return Taken(link, _as_written(link), is_definition=True)
         return self._as_piece(link) or self._as_maximiser(link) or self._as_law(link) or self._as_equation(link)
 
     def _as_piece(self, link: Link) -> Taken | None:
@@ -195,6 +199,8 @@ class Follower:
         self.scope = settled if written.reading else self.scope
         if claim := familiar.as_a_named_law(link, settled.laws[-1], self.judge):
             return Taken(*claim)
+        if law.of[1:] and familiar.laws_named(link):
+            return _unread(link, "symexp cannot compare a joint density with the law that your words name")
         return _declared(link, link.chain.head, written)
 
     def _as_equation(self, link: Link) -> Taken:
@@ -233,7 +239,7 @@ class Follower:
 
     def _claim(self, link: Link) -> Attempt:
         attempt = attempts.best_attempt(link, self.judge)
-        for scope in () if attempt.holds or not attempt.reading else _renamings(link.scope, attempt.reading):
+        for scope in () if attempt.holds or not attempt.reading else unexplained.meanings(link, attempt.reading):
             if (renamed := attempts.best_attempt(replace(link, scope=scope), self.judge)).holds:
                 self.scope = scope
                 return renamed
@@ -277,13 +283,3 @@ def _as_written(link: Link) -> Attempt:
             return Attempt(found, Statement.of(n.Relation(*found.nodes[:2]), found.reader), Finding(True))
         faults.append(str(found).rstrip("."))
     return Attempt(None, None, Finding(None), Unread(faults[0]))
-
-
-def _renamings(scope: Scope, reading: Reading) -> Iterator[Scope]:
-    """The page may have letters of its own for those parameters of the given model that it never writes."""
-    lone = {reading.reader.undeclared[x] for x in one_sided(reading) if not x.endswith("()")}
-    if scope.family and scope.is_given and (own := sorted(lone - scope.usage.indices)):
-        written = scope.usage.letters | set(scope.aliases.values())
-        unused = [x.name for x in scope.family.usual if root_name(x.name) not in written]
-        for names in islice(permutations(unused, len(own)), 6):
-            yield replace(scope, aliases={**scope.aliases, **dict(zip(own, names, strict=True))})

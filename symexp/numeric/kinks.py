@@ -17,6 +17,7 @@ from symexp.numeric.grids import Domains
 from symexp.numeric.tensor import Tensor, scalar
 
 KINKS = having(KINKED)
+MOST_ZEROS, HALVINGS = 4, 54
 
 
 @lru_cache(maxsize=512)
@@ -52,15 +53,20 @@ def find_kinks(binder: n.Binder, about: Node, at: Callable[[Node, Tensor], Tenso
         rise = at(gap, Tensor(step)).data - start
         if np.allclose(start + 2.5 * rise, at(gap, Tensor(2.5 * step)).data) and np.all(abs(rise) > 0):
             yield -start / rise * step
-        elif np.ndim(start) == 0:
-            points = domains.grid(element_of(binder.domain), 0, 8).value.data
-            if points.ndim == 1:
-                yield from _zeros(partial(at, gap), points)
+        elif (points := domains.grid(element_of(binder.domain), 0, 8).value.data).ndim == 1:
+            yield from _zeros(partial(at, gap), points, np.ndim(start))
 
 
-def _zeros(function: Callable[[Tensor], Tensor], points: Any, rounds: int = 9) -> Iterator[Any]:
-    heights = function(Tensor(points)).data
-    crossings = np.flatnonzero((heights[:-1] * heights[1:] <= 0) & (heights[:-1] != 0))
-    for place in crossings[: 4 if rounds == 9 else 1]:
-        finer = np.linspace(points[place], points[place + 1], 65)
-        yield from _zeros(function, finer, rounds - 1) if rounds else [finer[32]]
+def _zeros(function: Callable[[Tensor], Tensor], points: Any, depth: int) -> Iterator[Any]:
+    """The first few at each place in a batch of that depth, by bisection. A place with fewer gets any point."""
+    heights = function(Tensor(points.reshape(-1, *[1] * depth))).data
+    passed = np.cumsum((heights[:-1] * heights[1:] <= 0) & (heights[:-1] != 0), 0)
+    for number in range(1, min(MOST_ZEROS, passed.max()) + 1):
+        place = np.where(passed[-1] >= number, np.argmax(passed >= number, 0), len(points) // 2)
+        low, high = points[place], points[place + 1]
+        sign = np.sign(function(Tensor(np.asarray(low))).data)
+        for _ in range(HALVINGS):
+            middle = np.asarray((low + high) / 2)
+            is_before = np.sign(function(Tensor(middle)).data) == sign
+            low, high = np.where(is_before, middle, low), np.where(is_before, high, middle)
+        yield high

@@ -5,5 +5,6 @@ a range. symbols.py takes definitions, and replacing.py says when one may give a
 takes formulas for the likelihood, summaries.py those for a mean or a variance, and familiar.py those that words name.
 laws.py takes densities, unwritten.py those that are given in words, and normalising.py finds their ranges and
 normalisers. standard_form.py takes a student's own h, T, η and A. differentials.py reads a substitution's du.
-derived.py takes the laws that are results. traces.py keeps what each step leaves behind for later ones.
+derived.py takes the laws that are results. representations.py takes a variable that is built from others.
+unexplained.py guesses at letters that the page never explains. traces.py keeps what each step leaves behind.
 """

@@ -70,7 +70,7 @@ def is_condition(chain: Chain, scope: Scope) -> bool:
 
 
 def _is_cued(chain: Chain) -> bool:
-    return bool(Cue.CASE.search(chain.before))
+    return bool(Cue.CASE.search(chain.before)) and not Cue.FOUND.search(chain.sentence)
 
 
 def _is_simple(side: Items) -> bool:

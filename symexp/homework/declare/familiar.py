@@ -53,14 +53,18 @@ def _densities(link: Link, law: Law) -> Iterator[Items]:
     doubled = link.scope.usage.doubled
     symbols = (_unraised(x) for x in walk(law.parts) if x.kind == "letter" and not (x.text == "pi" and x in doubled))
     letters = {x.spelling: x for x in symbols if x.text not in taken | {"Gamma", "B"}}
-    words = re.findall(
-        r"\b[a-z]{4,}\b(?![ -](?:famil|form|class|dispersion))", re.sub(r"\$[^$]*\$", "", link.chain.before.lower())
-    )
-    for name in dict.fromkeys(v.LAWS[x] for x in words[::-1] if x == v.LAWS.get(x, "").lower() or x == "gaussian"):
+    for name in laws_named(link):
         for order in permutations(letters.values()) if 0 < len(letters) <= MOST_ARGUMENTS else ():
             for last in [_squared(order[-1])] * (name == "Normal") + [order[-1]]:
                 arguments = forms.joined([[x] for x in (*order[:-1], last)])
                 yield [forms.made("word", name, at), forms.bracketed(forms.joined([value, arguments], "|"))]
+
+
+def laws_named(link: Link) -> list[str]:
+    """In the words before it, the last first."""
+    prose = re.sub(r"\$[^$]*\$", "", link.chain.before.lower())
+    words = re.findall(r"\b[a-z]{4,}\b(?![ -](?:famil|form|class|dispersion))", prose)
+    return list(dict.fromkeys(v.LAWS[x] for x in words[::-1] if x == v.LAWS.get(x, "").lower() or x == "gaussian"))
 
 
 def _unraised(item: Item) -> Item:

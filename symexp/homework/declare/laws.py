@@ -128,7 +128,7 @@ def with_law(law: Law, scope: Scope) -> Scope:
 def is_about_a_value(name: str, domain: Node, scope: Scope) -> bool:
     """As "for z > 0" is, beside Z ~ N(0, 1). It does not narrow the law."""
     has_support = any(name in law.variables and isinstance(law.formula, NamedLaw) for law in scope.laws)
-    return has_support and isinstance(domain, n.Interval) and name in scope.aliases.values()
+    return has_support and isinstance(domain, n.Interval) and (name.isupper() or name in scope.aliases.values())
 
 
 def _domains_of(law: Law, scope: Scope) -> Iterator[tuple[str, Node]]:

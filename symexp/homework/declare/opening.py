@@ -112,8 +112,9 @@ def _is_pair(capital: str, lower: str, usage: Usage, family: Family | None) -> b
 def _other_letters(usage: Usage, family: Family, taken: set[str]) -> Iterator[tuple[str, str]]:
     present = {letter.lower() if len(letter) == 1 else letter for letter in usage.letters}
     stems = {split_name(x.name)[1] for x in family.parameters}
+    has_members = len(family.usual) == 1 and len(usage.numbered.get("eta", ())) > 1
     parts = {
-        "parameter": [family.theta.text] * (not family.usual and not present & stems),
+        "parameter": [family.theta.text] * ((has_members or not family.usual) and not present & stems),
         "observed": [x.name for x in family.observed],
         "hidden": [x.name for x in family.hidden],
     }

@@ -10,21 +10,21 @@ from symexp.homework.syntax import forms
 from symexp.homework.syntax.items import Item, Items, spelled
 
 
-def _of(kind: str, name: str, body: Items) -> Items:
+def operator_of(kind: str, name: str, body: Items) -> Items:
     operator = replace(forms.made(kind, name, body[0]), font="board" * (name == "E"))
     return [operator, forms.made("fence", "[", body[0], body)]
 
 
 def _generating(x: Item, argument: Items) -> Items:
-    return _of("letter", "E", [replace(forms.made("letter", "e", x), upper=[*argument, x])])
+    return operator_of("letter", "E", [replace(forms.made("letter", "e", x), upper=[*argument, x])])
 
 
 # What each is written as, from the variable and the symbol's argument.
 SUMMARIES: dict[str, Callable[[Item, Items], Items]] = {
-    **dict.fromkeys(("mean", "expectation", "expected value"), lambda x, _: _of("letter", "E", [x])),
-    "variance": lambda x, _: _of("word", "Var", [x]),
-    "standard deviation": lambda x, _: [forms.made("sqrt", "", x, _of("word", "Var", [x]), [])],
-    "entropy": lambda x, _: _of("letter", "H", [x]),
+    **dict.fromkeys(("mean", "expectation", "expected value"), lambda x, _: operator_of("letter", "E", [x])),
+    "variance": lambda x, _: operator_of("word", "Var", [x]),
+    "standard deviation": lambda x, _: [forms.made("sqrt", "", x, operator_of("word", "Var", [x]), [])],
+    "entropy": lambda x, _: operator_of("letter", "H", [x]),
     **dict.fromkeys(("moment generating function", "mgf"), _generating),
     "cumulant generating function": lambda x, t: [forms.made("word", "log", x), *_generating(x, t)],
 }

@@ -250,7 +250,9 @@ def is_a_result(head: Head, link: Link) -> bool:
         return True
     if scope.is_given:
         return item.text in scope.defined_letters and bool(head.fence and Cue.CONCLUDING.search(link.chain.sentence))
-    is_of_a_formula = item.text in {*PROBABILITIES, "f", "F"} and spelled(item.lower) in scope.defined_letters
+    is_of_a_formula = item.text in {*PROBABILITIES, "f", "F", "M"} and (
+        spelled(item.lower) in scope.defined_letters or any(x.accent == "bar" for x in item.lower)
+    )
     has_a_meaning = head.fence or item.accent or item.text in scope.defined_letters
     return is_of_a_formula or bool(has_a_meaning and Cue.CONCLUDING.search(link.chain.sentence))
 
@@ -260,7 +262,7 @@ def _says_what_it_is(head: Head, link: Link) -> bool:
     arguments, body = [x[0].text for x in head.arguments.all], list(walk(link.sides[1]))
     if (head.item.kind == "word" or head.item.text == "H") and arguments and all(map(link.scope.variable, arguments)):
         return not link.scope.letters_through(link.sides[1]) & {*arguments, *map(str.lower, arguments)}
-    if head.item.text in PROBABILITIES and not link.chain.inline and _is_a_chance_worked_out(head, link):
+    if head.item.text in PROBABILITIES and _is_a_chance_worked_out(head, link):
         return True
     has_kin = head.item.lower and any(x.text == head.item.text and x.lower for x in body)
     is_known = head.fence or head.item.text in link.scope.defined_letters
@@ -268,10 +270,16 @@ def _says_what_it_is(head: Head, link: Link) -> bool:
 
 
 def _is_a_chance_worked_out(head: Head, link: Link) -> bool:
-    """As P(D | T) = 18/67 ≈ 0.27 is, and P(X = 1 | N = 1) after N = X + Y."""
+    """As P(D | T) = 18/67 ≈ 0.27 is, P(X = 1 | N = 1) after N = X + Y, and P(next = w | c) under a prior."""
     is_of_events = all(x[0].text.isupper() for x in head.arguments.all) and not letters_in(link.sides[1])
     is_given_a_total = any(x[1:] and x[0].text in link.scope.defined_letters for x in head.arguments.given)
-    return bool(head.arguments.given) and (is_given_a_total or (is_of_events and len(link.chain.signs) > 1))
+    is_in_words = (
+        any(x[0].kind in ("text", "word") for x in head.arguments.of)
+        and bool(link.sides[1][1:] or link.sides[1][0].parts)
+        and bool(letters_in(link.sides[1]))
+    )
+    is_worked = not link.chain.inline and (is_given_a_total or (is_of_events and len(link.chain.signs) > 1))
+    return bool(head.arguments.given) and (is_in_words or is_worked)
 
 
 def is_own_base(head: Head, link: Link) -> bool:

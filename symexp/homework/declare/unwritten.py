@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from symexp.homework.resolve.laws import named_in
 from symexp.homework.scope import cues
@@ -20,52 +21,72 @@ def laws_in_words(scope: Scope) -> Iterator[tuple[Items, NamedLaw]]:
     """As in "$X$ is Poisson with mean $μ$", or "$x_1, …, x_n$ are drawn from $N(μ, Σ)$"."""
     for sentence in re.split(r"(?<=[.?!])\s+(?=[A-Z])|\n\n|\$\$", scope.usage.prose):
         inline = [(x.start(), scope.usage.formulas.get(x[1], [])) for x in re.finditer(cues.FORMULA, sentence)]
-        found = inline and (_law_in_symbols(inline) or _law_by_name(sentence, inline, scope))
-        is_posterior = found and "posterior" in sentence and not re.match(r"\S+ prior\b", sentence[found[0] :])
-        if found and not is_posterior and (subject := _subject(sentence, inline, *found, scope)):
-            yield subject, found[1]
+        for start, law in [*_laws_in_symbols(inline)][:1] or _laws_by_name(sentence, inline, scope) if inline else ():
+            if "posterior" not in sentence or re.match(r"\S+ prior\b", sentence[start:]):
+                yield from ((x, law) for x in _together(_subject(sentence, inline, start, law, scope), sentence, scope))
 
 
-def _law_in_symbols(inline: Formulas) -> tuple[int, NamedLaw] | None:
+def _together(subject: Items, sentence: str, scope: Scope) -> list[Items]:
+    """U and V, in "$U$ and $V$ are independent exponentials" or "$(U, V)$ of independent …"."""
+    pairs = re.findall(r"\$(\w)\$ and \$(\w)\$ (?:are |be )?(?:two )?(?:independent|i\.?i\.?d)", sentence)
+    others = [scope.usage.formulas[first] for first, second in pairs if second == spelled(subject)]
+    return [*others, *filter(None, split(subject, ","))]
+
+
+def _laws_in_symbols(inline: Formulas) -> Iterator[tuple[int, NamedLaw]]:
     for start, items in inline:
         named = named_in([x for x in items if not x.is_symbol(".", ",")])
         if named and not named[1]:
-            return start, named[0]
-    return None
+            yield start, named[0]
 
 
-def _law_by_name(sentence: str, inline: Formulas, scope: Scope) -> tuple[int, NamedLaw] | None:
+def _laws_by_name(sentence: str, inline: Formulas, scope: Scope) -> Iterator[tuple[int, NamedLaw]]:
+    """Each has the arguments that come before the next."""
     words = re.sub(cues.FORMULA, lambda formula: "$" * len(formula[0]), sentence)
-    for word in re.finditer(r"(?i)(?<![$\w-])(?:(?:inverse|negative|log|chi)[ -])?[a-z]{4,}\b", words):
-        name, rest = v.LAWS.get(re.sub(r"\W|ly$", "", word[0].lower()), ""), sentence[word.end() :]
+    found = re.finditer(r"(?i)(?<![$\w-])(?:(?:inverse|negative|log|chi)[ -])?[a-z]{4,}\b", words)
+    named = [x for x in found if x[0] == "flat" or (_law_called(x[0]) and x[0].lower() != "discrete")]
+    for word, following in zip_longest(named, named[1:]):
+        name, rest = _law_called(word[0]), sentence[word.end() : following and following.start()]
+        arguments = cues.arguments_in(re.sub(r"^ ?\((\$[^$]+\$)\)", r" parameter \1,", rest))  # As in Bernoulli($p$).
+        values = tuple(split(scope.usage.formulas.get(formula, []), ">", ">=")[0] for _, formula in arguments)
         if name == "Normal" and words[: word.start()].endswith("standard ") and inline[0][1]:
-            return word.start(), NamedLaw(name, tuple([forms.made("number", x, inline[0][1][0])] for x in "01"))
-        if (name == "Uniform" or word[0] == "flat") and rest.startswith(" prior"):
-            return word.start(), NamedLaw("Flat", ())
-        if name and word[0].lower() != "discrete" and (arguments := cues.arguments_in(rest)):
-            values = tuple(split(scope.usage.formulas.get(formula, []), ">", ">=")[0] for _, formula in arguments)
-            is_plain = all(values) and not any(map(forms.has_relation, values))
-            return (word.start(), NamedLaw(name, values, tuple(key for key, _ in arguments))) if is_plain else None
-    return None
+            yield word.start(), NamedLaw(name, tuple([forms.made("number", x, inline[0][1][0])] for x in "01"))
+        elif name in ("Uniform", "") and rest.startswith(" prior"):
+            yield word.start(), NamedLaw("Flat", ())
+        elif name and values and all(values) and not any(map(forms.has_relation, values)):
+            yield word.start(), NamedLaw(name, values, tuple(key for key, _ in arguments))
 
 
-def _subject(sentence: str, inline: Formulas, start: int, law: NamedLaw, scope: Scope) -> Items | None:
-    """The variable that the law at that place in the sentence is said of."""
+def _law_called(word: str) -> str:
+    spelling = re.sub(r"\W|ly$", "", word.lower())
+    return v.LAWS.get(spelling) or v.LAWS.get(spelling.removesuffix("s"), "") * (len(spelling) > 5)
+
+
+def _subject(sentence: str, inline: Formulas, start: int, law: NamedLaw, scope: Scope) -> Items:
+    """The variable that the law at that place in the sentence is said of, if any."""
     taken = {scope.usage.count, *(letter for part in law.arguments for letter in letters_in(part))}
-    options = (x for x in _subjects(sentence, inline, start, scope) if x and x[0].kind == "letter")
-    subject = next((x for x in options if x[0].text not in taken), None)
+    options = (x for x in _subjects(sentence, inline, start, scope) if x and (x[0].kind == "letter" or _is_a_pair(x)))
+    subject = next((x for x in options if x[0].text not in taken | scope.model_names - scope.model_parameters), None)
     if not subject or subject[0].accent or (subject[1:] and not subject[1].is_symbol(",", "in", "dots")):
-        return None
+        return []
     between = next((sentence[place:start] for place, items in inline[::-1] if items is subject and place < start), "")
     if not all(re.fullmatch(cues.LINKING, x) for x in re.findall("[a-z]+", re.sub(cues.FORMULA, "", between).lower())):
-        return None
-    return None if find(subject, "sim") else [forms.bare(subject[0]) if subject[2:] else subject[0]]
+        return []
+    if _is_a_pair(subject):
+        return subject[0].inside if "independent" in between else []
+    return [] if find(subject, "sim") else [forms.bare(subject[0]) if subject[2:] else subject[0]]
+
+
+def _is_a_pair(items: Items) -> bool:
+    return len(items) == 1 and items[0].is_fence("(") and [x.kind for x in items[0].inside[::2]] == ["letter"] * 2
 
 
 def _subjects(sentence: str, inline: Formulas, start: int, scope: Scope) -> list[Items]:
     if scope.family and len(scope.family.usual) == 1 and Cue.PRIOR.search(sentence) and inline[0][1]:
         return [[forms.made("letter", scope.family.usual[0].name, inline[0][1][0])]]
     if after := re.match(rf"\W*\w+ (?:prior|distribution) (?:on|for|over) {cues.FORMULA}", sentence[start:]):
+        return [scope.usage.formulas.get(after[1], [])]
+    if after := re.match(rf"[a-z]+ (?:random )?(?:variable |vector )?{cues.FORMULA}", sentence[start:], re.IGNORECASE):
         return [scope.usage.formulas.get(after[1], [])]
     before = [items for place, items in inline if place < start]
     return [*filter(forms.has_dots, before), *before[::-1]]

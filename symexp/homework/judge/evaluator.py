@@ -1,9 +1,9 @@
 """The evaluator, with what only a student's page has: arbitrary arrays and functions, and notation for any shape."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import itemgetter
 from typing import Any
 
@@ -29,6 +29,7 @@ from symexp.numeric.scaled import Scaled
 from symexp.numeric.tensor import Tensor
 
 ANY_VALUES = np.array([0.4, 0.85, 0.25])  # For a variable whose domain nobody has given. They suit logarithms.
+FAR = (1e4, 1e8, -1e8 - 1, 1e12)  # On the way to a limit, from either side. Further out, 1 + 1/N is lost in rounding.
 
 
 def concrete(domain: Node, axes: Sequence[Values]) -> Node:
@@ -44,6 +45,13 @@ def concrete(domain: Node, axes: Sequence[Values]) -> Node:
 
 def ticks_of(axes: Sequence[Values]) -> tuple[Any, ...]:
     return tuple(None if axis[0] == 1 and axis[-1] == len(axis) else np.array(axis) for axis in axes)
+
+
+@lru_cache(maxsize=256)
+def _with_absolute_values(formula: Node) -> Node:
+    """And with one beside it for each pair of bars that may be one."""
+    bars = (x.arguments[0] for x in formula.walk() if isinstance(x, n.Call) and x.function == "bars")
+    return build.multiply(formula, *(build.call("abs", x) for x in bars if not x.has(n.Transpose)))
 
 
 class PageEvaluator(Evaluator):
@@ -104,10 +112,10 @@ class PageEvaluator(Evaluator):
         return Scaled(total.factor, Tensor(dual.where(np.isnan(total.factor.primal), np.zeros(()), total.log.data)))
 
     def has_kinks(self, about: Node, names: Any) -> bool:
-        bars = [x.arguments[0] for x in about.walk() if isinstance(x, n.Call) and x.function == "bars"]
-        return super().has_kinks(about, names) or any(
-            x.free.intersection(names) for x in bars if not x.has(n.Transpose)
-        )
+        return super().has_kinks(_with_absolute_values(about), names)
+
+    def kinks(self, binder: n.Binder, about: Node, scope: Scope) -> Iterator[Any]:
+        return super().kinks(binder, _with_absolute_values(about), scope)
 
     def power(self, base: Scaled, exponent: Node, scope: Scope) -> Scaled:
         size = exponent.operand if isinstance(exponent, n.Neg) else exponent
@@ -120,6 +128,8 @@ class PageEvaluator(Evaluator):
         if function == "outer":
             left, right = (self.value(argument, scope) for argument in arguments)
             refuse_beyond(math.prod(t.broadcast([left.batch, right.batch]) + left.shape + right.shape))
+        if function == "limit":
+            return Scaled(self.limit(arguments[0], min(arguments[1].free), scope))
         if function in ("max", "min") and not arguments[1:]:
             return Scaled(self.extreme(self.value(arguments[0], scope), 1 if function == "max" else -1))
         if function not in ("bars", "size", "eye", "ones", "normal"):
@@ -143,6 +153,16 @@ class PageEvaluator(Evaluator):
         if not (size := round(first.primal.flat[0])):
             return Scaled(t.scalar(1))
         return Scaled(Tensor(np.eye(size), (size, size)) if function == "eye" else Tensor(np.ones(size), (size,)))
+
+    def limit(self, body: Node, name: str, scope: Scope) -> Tensor:
+        """What the body settles on as the name nears the value that it has. Where it does not settle, NaN."""
+        end = scope[name].primal
+        places = (np.where(np.isinf(end), np.sign(end) * abs(x), end + 1 / x) for x in FAR)
+        near, *nearer, nearest = (self.value(body, {**scope, name: Tensor(x)}) for x in places)
+        size = 1 + abs(nearest.primal)
+        gaps = [abs(x.primal - nearest.primal) / size for x in (near, *nearer)]
+        value = dual.where(size < 1 + 1e-7, np.zeros(()), nearest.data)
+        return nearest.like(dual.where((gaps[0] < 1e-2) & (np.maximum(*gaps[1:]) < 1e-7), value, np.array(np.nan)))
 
     @staticmethod
     def extreme(values: Tensor, sign: int) -> Tensor:

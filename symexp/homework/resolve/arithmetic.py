@@ -10,7 +10,17 @@ from fractions import Fraction
 from functools import partial, reduce
 
 from symexp import limits
-from symexp.homework.resolve import binders, brackets, derivatives, dots, expectations, integrals, names, opaque
+from symexp.homework.resolve import (
+    binders,
+    brackets,
+    derivatives,
+    dots,
+    endpoints,
+    expectations,
+    integrals,
+    names,
+    opaque,
+)
 from symexp.homework.resolve.reader import CONSTANT, Reader, place_of
 from symexp.homework.scope.symbols import is_power_of_a_size
 from symexp.homework.syntax import forms
@@ -29,7 +39,7 @@ COMPARISONS = {"=": "==", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="
 def expression(reader: Reader, items: Items) -> Node:
     if not items:
         raise Unread("something is missing where a formula should stand")
-    items = brackets.evaluated_at(reader, forms.paired_bars(items))
+    items = endpoints.evaluated_at(reader, forms.paired_bars(items))
     if forms.has_dots(items):
         items = dots.without_dots(items)
     terms, rest = list[Node](), items
@@ -100,7 +110,7 @@ def factor(reader: Reader, items: Items) -> Taken:
 def _nucleus(reader: Reader, items: Items) -> Taken:
     item, rest = items[0], items[1:]
     if item.kind == "word" and item.parts:
-        return reader.noted(brackets.at_values(reader, item), item.inside), rest
+        return reader.noted(endpoints.at_values(reader, item), item.inside), rest
     if item.is_symbol("sum", "prod"):
         return binders.big_operator(reader, items)
     if item.is_symbol("int", "iint"):
@@ -134,7 +144,9 @@ def _name(reader: Reader, items: Items) -> Taken:
         return expectations.expectation(reader, items)
     if item.kind == "word" and item.text.lower() in v.FUNCTIONS and not names.is_taken(reader, items):
         return _function(reader, items)
-    if forms.is_word(item, "argmax", "argmin", "lim"):
+    if forms.is_word(item, "lim"):
+        return endpoints.limit(reader, items)
+    if forms.is_word(item, "argmax", "argmin"):
         raise Unread(f"symexp does not work out {item.shown}")
     if item.kind == "text" and re.match(r"\W*(?:other )?(?:terms?|const\w*) (?:w|not|free|indep|that)", item.text):
         return CONSTANT, []  # What follows are the symbols that they are free of.

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from symexp.homework.resolve import arithmetic, dots, expectations, names
-from symexp.homework.resolve.reader import Reader, local_key
+from symexp.homework.resolve.reader import Reader
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.items import Item, Items, Unread, find, spelled, split, unexpected
 from symexp.language import build
@@ -142,49 +140,3 @@ def membership(value: Node, domain: Node) -> Node:
     if not isinstance(domain, n.Finite):
         raise Unread("a set was not understood")
     return n.Compare(">", n.Add(tuple(n.Compare("==", value, x) for x in domain.values)), build.ZERO)
-
-
-def evaluated_at(reader: Reader, items: Items) -> Items:
-    """With f|_{x=a} and [F]_a^b made items of their own kind, which hold what they are about."""
-    for place, item in enumerate(items):
-        is_bar = item.is_symbol("|") and item.lower and place
-        if is_bar or (
-            item.is_fence("[(") and item.lower and ((item.upper and not _is_power(item)) or _has_equals(item))
-        ):
-            start = sum(map(len, forms.terms(items[:place])[:-1])) if is_bar else place
-            start += bool(is_bar and items[start].is_symbol("+"))
-            body = items[start:place] if is_bar else item.inside
-            at = replace(forms.made("word", "at", item, body, item.lower, item.upper), first=items[start].first)
-            return [*items[:start], at, *evaluated_at(reader, items[place + 1 :])]
-    return items
-
-
-def _is_power(item: Item) -> bool:
-    return all(x.kind == "letter" and x.text in "ijkl" for x in item.lower)
-
-
-def _has_equals(item: Item) -> bool:
-    return find(item.lower, "=") is not None
-
-
-def at_values(reader: Reader, item: Item) -> Node:
-    """The value of an item that `evaluated_at` made."""
-    body, lower, upper = item.parts
-    name, *value = split(lower, "=")
-    if not value:
-        variables = [x for x in ("x", "y", "t", "u", "z", "theta") if x in reader.scope.letters_through(body)]
-        if not upper or not variables:
-            raise Unread("it is not clear which symbol takes the value after the bar")
-        name, value = [forms.made("letter", variables[0], item)], [name]
-    if not forms.only(name):
-        raise Unread("symexp can put a value in for one symbol only")
-
-    def at(end: Items) -> Node:
-        symbol, value = reader.symbol(name[0]), arithmetic.expression(reader, end)
-        # In ∇Q(θ, θ′) at θ′ = θ, the second θ is put in only after differentiating.
-        late = n.Name(reader.fresh(f"at~{symbol.letter}")) if symbol.key[0] != symbol.letter else None
-        with reader.within({local_key(symbol): late or value}):
-            node = arithmetic.expression(reader, body)
-        return n.Let((n.Slot(late.text, value),), node) if late else node
-
-    return build.subtract(at(split(upper, "=")[-1]), at(value[0])) if upper else at(value[0])

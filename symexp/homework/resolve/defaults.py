@@ -133,8 +133,25 @@ def _are_variables(use: Use) -> bool:
     return is_marked and all(scope.variable(x.text) for x in firsts) and all(map(forms.only, use.arguments.of))
 
 
+def _index_of_a_distribution(use: Use) -> Item | None:
+    """The k of pₖ, on a page that has H(p) and sums over the entries of p."""
+    letter, usage = forms.only(use.arguments.all[0]), use.reader.usage
+    if not (letter and letter.is_bare and letter.text in "pq") or use.arguments.all[1:] or use.reader.family:
+        return None
+    indices = (
+        usage.subscripts.get(letter.text, set()) & usage.summed if letter.text not in usage.before_brackets else ()
+    )
+    return forms.made("letter", min(indices), letter) if indices else None
+
+
 def _entropy(use: Use) -> Node | None:
     first, scope = use.arguments.all[0], use.reader.scope
+    if (index := _index_of_a_distribution(use)) is not None:
+        entry = replace(first[0], lower=[index])
+        total = [replace(forms.made("symbol", "sum", index), lower=[index]), entry, forms.made("word", "log", index)]
+        return n.Shorthand(
+            n.Name("H"), information.in_units(use.reader, n.Neg(arithmetic.expression(use.reader, [*total, entry])))
+        )
     is_number = scope.is_parameter(first[0].text) and not first[1:]
     is_named = first[0].text in scope.density_letters | APPROXIMATIONS and not is_number and not use.arguments.of[1:]
     is_entropy = scope.variables and (is_named or _are_variables(use))
@@ -158,12 +175,13 @@ def _bare_entropy(use: Use) -> Node | None:
 
 
 def _mutual_information(use: Use) -> Node | None:
-    """I(X; Y)."""
-    parts = use.arguments.all
-    if len(parts) != 2 or not _are_variables(use):
+    """I(X; Y), or I(X; Y | Z)."""
+    parts, given = use.arguments.all[:2], use.arguments.all[2:]
+    has_bar = any(x.is_fence() and find(x.inside, "|") for x in use.reader.after(use.item))
+    if len(parts) != 2 or len(given) != has_bar or not _are_variables(use):
         return None
     first, second, both = (
-        information.entropy(use.reader, forms.Arguments(x, [])) for x in (parts[:1], parts[1:], parts)
+        information.entropy(use.reader, forms.Arguments(x, given)) for x in (parts[:1], parts[1:], parts)
     )
     return n.Shorthand(n.Name("I"), build.subtract(n.Add((first, second)), both))
 

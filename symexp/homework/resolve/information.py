@@ -24,7 +24,7 @@ def entropy(reader: Reader, arguments: forms.Arguments) -> Node:
     law = references.reference(reader, forms.joined([forms.joined(part) for part in arguments if part], "|"))
     bound = _bound(reader, law, law)
     weight = law.at(bound, Values({}))
-    return _in_units(reader, n.Neg(n.Expectation(expectations.binders_of(reader, bound), weight, build.log(weight))))
+    return in_units(reader, n.Neg(n.Expectation(expectations.binders_of(reader, bound), weight, build.log(weight))))
 
 
 def divergence(reader: Reader, first: Items, second: Items) -> Node:
@@ -43,7 +43,7 @@ def divergence(reader: Reader, first: Items, second: Items) -> Node:
     ratio = n.Div(weight, other.at(bound, Values(seen)))
     if ratio.denominator == weight and spelled(first) != spelled(second) and not reader.scope.wider:
         raise Unread("it is not clear how its two distributions differ")
-    return _in_units(reader, n.Expectation(expectations.binders_of(reader, bound), weight, build.log(ratio)))
+    return in_units(reader, n.Expectation(expectations.binders_of(reader, bound), weight, build.log(ratio)))
 
 
 def _bound(reader: Reader, own: Reference, other: Reference) -> dict[str, n.Name]:
@@ -56,7 +56,7 @@ def _bound(reader: Reader, own: Reference, other: Reference) -> dict[str, n.Name
     }
 
 
-def _in_units(reader: Reader, information: Node) -> Node:
+def in_units(reader: Reader, information: Node) -> Node:
     """In bits, where the step's logarithms are to the base 2."""
     in_bits = any(forms.is_word(x, "log") and spelled(x.lower) == "2" for x in reader.items)
     return n.Div(information, build.log(build.TWO)) if in_bits else information

@@ -105,7 +105,10 @@ def _second_parameter(reader: Reader, item: Item, symbol: Symbol) -> str:
 
 def _is_a_member(reader: Reader, symbol: Symbol) -> bool:
     """Whether it is the θ₁ beside a θ₂, where the model's θ has only one entry."""
-    family, numbers = reader.family, reader.usage.numbered.get(symbol.letter, set())
+    family, aliases = reader.family, reader.scope.aliases
+    numbers = {
+        x for letter, own in reader.usage.numbered.items() if aliases.get(letter, letter) == symbol.letter for x in own
+    }
     is_lone = family and family.usual and symbol.letter == family.theta.text and len(family.parameters) == 1
     return bool(is_lone) and len(numbers) > 1 and symbol.label in numbers
 
@@ -206,7 +209,7 @@ def _says_nothing(reader: Reader, argument: Items) -> bool:
     if (is_derived or is_varied) and not reader.either(f"passing {name}"):
         return True
     own = {family.theta.text, *(x.name for x in family.usual)}
-    members = {x.lower[0].text for x in reader.items if x.text == "p" and forms.only(x.lower)}  # As in p_α and p_β.
+    members = reader.usage.subscripts.get("p", set()) - scope.variables.keys()  # As in p_α and p_β.
     return name in reader.undeclared and not letters_in(reader.items) & own and len(members) < 2
 
 

@@ -65,6 +65,8 @@ def is_probability(reader: Reader, symbol: Symbol, arguments: forms.Arguments) -
 
 def _has_another_meaning(reader: Reader, symbol: Symbol, arguments: forms.Arguments) -> bool:
     letter, own = symbol.letter, reader.scope.definitions.get(symbol.key)
+    if letter in reader.scope.model_letters - reader.scope.density_letters:
+        return True
     if letter in ("p", "P") and reader.family and spelled(symbol.indices[0] if symbol.indices else []) in ("j", "k"):
         return True  # It is one of several, such as a component.
     if own and (letter not in ("p", "P") or (own.head.fence and not arguments.given and reader.family)):

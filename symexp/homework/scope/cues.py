@@ -147,7 +147,7 @@ LINKING = (
     "an?|the|be|is|are|was|has|have|follow(?:s|ing)?|comes?|to|as|by|and|with|of|from|according|each|that|i|d|iid"
     "|independent(?:ly)?|identically|distribut(?:ed|ion)|draw[sn]?|sample[sd]?|generated|given|assumed|size|random"
     "|variables?|vectors?|observ(?:ed|ations?)|data|points|values|which|where|denotes?|standard|(?:uni|multi)variate"
-    "|dimensional|prior|on"
+    "|dimensional|prior|on|two|ordinary|plain"
 )
 # Words that set a scene which we know. "On the decision boundary" or "for a fair coin" may change what is claimed.
 SCENE = r"(?i)\W*(?:at|on|for|with|after|in|under|near|along)\b([^,:]*?)(?=[,:]|$| (?:we|it|this|one has)\b)"

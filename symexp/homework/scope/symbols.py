@@ -197,6 +197,8 @@ def _digits_apart(piece: Items, item: Item, scope: Scope) -> list[Items]:
 
 def _is_index(piece: Items, item: Item, scope: Scope, either: Either) -> bool:
     usage, first, letter = scope.usage, piece[0], scope.aliases.get(item.text, item.text)
+    if _names_a_member(piece, letter, scope):
+        return False
     if forms.is_number(piece):
         return _is_numbered_entry(spelled(piece), item, scope)
     if piece[1:]:
@@ -211,16 +213,20 @@ def _is_index(piece: Items, item: Item, scope: Scope, either: Either) -> bool:
     return _is_last_entry(first.text, item, scope) or _is_spare_index(first.text, item, scope)
 
 
+def _names_a_member(piece: Items, letter: str, scope: Scope) -> bool:
+    """Under a model with one number for its parameter, θ₁, θ₂ and θⱼ are members of the family, and no entries."""
+    family, usage = scope.family, scope.usage
+    if not family or len(family.usual) != 1 or scope.is_array(own := family.usual[0].name):
+        return False
+    if forms.is_number(piece) and letter == family.theta.text:
+        return True
+    has_two = any(len(usage.numbered.get(x, ())) > 1 for x in (own, family.theta.text))
+    return has_two and letter in (own, family.theta.text) and usage.summed.isdisjoint(usage.subscripts.get(letter, ()))
+
+
 def _is_numbered_entry(number: str, item: Item, scope: Scope) -> bool:
     """As x₁ is beside xᵢ, and μ₀ beside μ_y. A prior's μ₀ is a symbol of its own."""
-    usage, others, family = scope.usage, scope.usage.subscripts.get(item.text, set()), scope.family
-    if (
-        family
-        and len(family.usual) == 1
-        and item.text == family.theta.text
-        and not scope.is_array(family.usual[0].name)
-    ):
-        return False  # θ₁ and θ₂ are two members of the family.
+    usage, others = scope.usage, scope.usage.subscripts.get(item.text, set())
     is_class = any(scope.is_discrete(x) or any(x in values for values in usage.random.values()) for x in others)
     is_counted = (
         others & usage.indices or item.text in usage.listed or scope.is_array(scope.aliases.get(item.text, item.text))

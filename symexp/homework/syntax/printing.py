@@ -7,7 +7,7 @@ from symexp.language.names import word_latex
 SYMBOLS = {
     **SIGNS, **{name: rf"\{name}" for name in ("cdot", "top", "dots", "sum", "prod", "int", "nabla", "partial", "in")},
     **{name: rf"\{name}" for name in ("sim", "odot", "setminus", "pm", "approx")}, **{x: x for x in "+-*/,;:!'"},
-    "|": r"\mid", "||": r"\|", "oo": r"\infty",
+    "|": r"\mid", "||": r"\|", "oo": r"\infty", "to": r"\to",
 }  # fmt: skip
 FENCES = {"(": "({})", "[": "[{}]", "{": r"\{{{}\}}", "<": "< {} >", "|": "|{}|", "||": r"\|{}\|", "(]": "({}]"}
 FONTS = {"script": "mathcal", "board": "mathbb"}

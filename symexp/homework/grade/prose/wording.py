@@ -4,7 +4,7 @@ import re
 
 
 def any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(words.split())})\b")
+    return re.compile(rf"\b(?:{'|'.join(words.split())})(?:\b|(?<=\$))")
 
 
 # Wherever they stand, these say more than the steps show.
@@ -43,7 +43,8 @@ EQUATING = any_of(r"(?:mean|expectation|expected.value|variance|equals?)(?=.(?:i
 TRUISMS = any_of(
     r"""(?:observations|data|samples?|draws|points|trials|terms|factors).(?:are.)?(?:\w+ly.)?independent(?!.of)
     (?:\$\d+\$|units).are.(?:conditionally.)?independent(?!.of) conditionally.independent independently
-    independent.(?:identically|observations|data|samples?|draws|trials|bernoulli|given)
+    independent.(?:identically|observations|data|samples?|draws|trials|given|cop(?:y|ies)|(?:random.)?variables)
+    independent.(?:standard.|\$\d+\$|(?:bernoulli|exponential|normal|gaussian|poisson|gamma|geometric)s?\b)\w*
     (?:terms?|constant|factors?|parts?).(?:\w+.){0,2}independent.of
     (?:equality|tight).{0,30}(?:is|equals).the.(?:true.|exact.)?posterior
     equality.{0,30}(?:distributions|densities).(?:are.(?:equal|the.same|identical)|agree|coincide) also(?=.\$\d+\$§)
