@@ -46,7 +46,8 @@ def _defines_afresh(head: Head, link: Link, attempt: Attempt) -> bool:
     old = link.scope.definitions[symbol_of(head.item, link.scope).key]
     if is_introduced(link) or not attempt.reading or len(head.arguments.all) > len(old.head.arguments.all) > 0:
         return True
-    is_elsewhere = (old.section != link.chain.section or link.chain.inline) and not link.scope.is_given
+    is_in_passing = link.chain.inline and not Cue.OPERATING.search(link.chain.sentence)
+    is_elsewhere = (old.section != link.chain.section or is_in_passing) and not link.scope.is_given
     return not old.normalises and (is_elsewhere or _brings_new_symbols(attempt))
 
 

@@ -18,7 +18,7 @@ from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.forms import Head
 from symexp.homework.syntax.items import Item, Items, find, letters_in, spelled, walk
 from symexp.language import nodes as n
-from symexp.language.names import root_name
+from symexp.language.names import GREEK, root_name
 
 MOMENTS = ("E", "V")
 VARIANCES = ("sigma", "s", "S", "tau")  # Letters whose square may be defined.
@@ -273,11 +273,8 @@ def _is_a_chance_worked_out(head: Head, link: Link) -> bool:
     """As P(D | T) = 18/67 ≈ 0.27 is, P(X = 1 | N = 1) after N = X + Y, and P(next = w | c) under a prior."""
     is_of_events = all(x[0].text.isupper() for x in head.arguments.all) and not letters_in(link.sides[1])
     is_given_a_total = any(x[1:] and x[0].text in link.scope.defined_letters for x in head.arguments.given)
-    is_in_words = (
-        any(x[0].kind in ("text", "word") for x in head.arguments.of)
-        and bool(link.sides[1][1:] or link.sides[1][0].parts)
-        and bool(letters_in(link.sides[1]))
-    )
+    is_in_words = any(x[0].text[1:] and x[0].text not in GREEK for x in head.arguments.of)
+    is_in_words = is_in_words and len(letters_in(link.sides[1])) > 1
     is_worked = not link.chain.inline and (is_given_a_total or (is_of_events and len(link.chain.signs) > 1))
     return bool(head.arguments.given) and (is_in_words or is_worked)
 
@@ -311,6 +308,8 @@ def named_at_the_end(link: Link, attempt: Attempt) -> Head | None:
     (left, right), scope = link.sides, link.scope
     head = forms.head_of(right)
     if link.sign != "=" or not head or head.under or not attempt.reading or not is_definable(head, left, scope):
+        return None
+    if Cue.SUBJECT_TO.search(link.chain.sentence):
         return None
     is_last = link.position + 1 == len(link.chain.signs)  # Then a symbol that words have mentioned may be a result.
     earlier = (scope.usage.formulas.get(x, []) for x in re.findall(FORMULA, link.chain.before * is_last))

@@ -28,9 +28,9 @@ def laws_in_words(scope: Scope) -> Iterator[tuple[Items, NamedLaw]]:
 
 def _together(subject: Items, sentence: str, scope: Scope) -> list[Items]:
     """U and V, in "$U$ and $V$ are independent exponentials" or "$(U, V)$ of independent …"."""
-    pairs = re.findall(r"\$(\w)\$ and \$(\w)\$ (?:are |be )?(?:two )?(?:independent|i\.?i\.?d)", sentence)
-    others = [scope.usage.formulas[first] for first, second in pairs if second == spelled(subject)]
-    return [*others, *filter(None, split(subject, ","))]
+    pairs = re.findall(rf"{cues.FORMULA} and {cues.FORMULA} (?:are |be )?(?:two )?(?:independent|i\.?i\.?d)", sentence)
+    others = [scope.usage.formulas.get(first, []) for first, second in pairs if second == spelled(subject)]
+    return [*filter(None, [*others, *split(subject, ",")])]
 
 
 def _laws_in_symbols(inline: Formulas) -> Iterator[tuple[int, NamedLaw]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from symexp.homework.resolve.reader import CONSTANT, Reader
+from symexp.homework.scope.usage import MATRIX_LETTERS
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -57,7 +58,8 @@ class Statement:
         is_inner = sum(isinstance(x, n.Mul) and isinstance(x.args[-2], n.Transpose) for x in parts)
         is_of_second_order = any(isinstance(x, n.Derivative) and x.body.has(n.Derivative) for x in parts)
         is_one_product = len(turned) == 1 and is_inner == sum(isinstance(x, n.Transpose) for x in parts)
-        return bool(self.matrices or (turned and (is_of_second_order or not is_one_product)))
+        has_capital = any(isinstance(x, n.Name) and x.text.rpartition("~")[2] in MATRIX_LETTERS for x in turned)
+        return bool(self.matrices or has_capital or (turned and (is_of_second_order or not is_one_product)))
 
     def about(self, relation: n.Relation) -> "Statement":
         return replace(self, relation=relation)

@@ -159,6 +159,8 @@ def _bracket(reader: Reader, item: Item, rest: Items) -> Node:
         raise Unread(f"symexp does not work out the inverse function '{item.shown}'")
     if item.text == "||" and spelled(item.lower) not in ("", "2", "F"):
         raise Unread("symexp knows only the Euclidean norm")
+    if item.text == "||" and spelled(item.lower) == "F":
+        reader.matrices |= {n.Name(x.text) for x in item.inside if x.kind == "letter" and x.text.isupper()}
     has_own_subscript = item.kind == "fence" and item.text in ("||", "<")
     return with_scripts(reader, brackets.enclosed(reader, item), replace(item, lower=[]) if has_own_subscript else item)
 

@@ -49,7 +49,10 @@ def factors(reader: Reader) -> dict[str, list[Law]]:
     found = dict[str, list[Law]]()
     for law in (law for law in _usable(reader) if not law.is_approximation):
         first = next((found[name] for name in law.variables if name in found), None)
-        if first is None and not law.variables & _ancestors(reader, _parents(reader, law), found):
+        causes = _ancestors(reader, _parents(reader, law), found)
+        if reader.family and causes & reader.family.by_name.keys():
+            causes |= reader.scope.model_parameters
+        if first is None and not law.variables & causes:
             siblings = [law]  # One list for all its variables, since it is one factor.
             found |= dict.fromkeys(law.variables, siblings)
         elif first and (first[0].variables, _given(first[0])) == (law.variables, _given(law)):

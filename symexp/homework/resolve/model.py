@@ -235,6 +235,8 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
     if not reader.family or item.accent or symbol.label not in {"", *reader.scope.model_parameters, reader.usage.count}:
         return None
     notation, written = reader.family.notation, arguments.all if arguments else []
+    if not arguments and symbol.letter == notation.log_partition and _is_a_matrix(reader, item):
+        return None
     if symbol.letter == notation.objective:
         return objectives.by_letter(reader, symbol, written)
     if symbol.letter in (notation.base, notation.statistic):
@@ -246,6 +248,13 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
     if symbol.letter != notation.partition or _is_a_factor(reader, symbol, written):
         return None
     return (logarithm := _log_partition(reader, symbol, arguments)) and build.exp(logarithm)
+
+
+def _is_a_matrix(reader: Reader, item: Item) -> bool:
+    """As the A of xᵀAx and of tr(A) is, which is not the log-partition function."""
+    pairs = (pair for side in reader.sides for pair in forms.successive(side))
+    before = (x for x, y in pairs if spelled(y.inside[:1] if y.is_fence() else [y]) == item.text)
+    return any(forms.is_word(x, "tr", "det") or (x.upper and forms.is_transpose_mark(x.upper[-1])) for x in before)
 
 
 def _is_a_factor(reader: Reader, symbol: Symbol, bracket: list[Items]) -> bool:

@@ -15,10 +15,10 @@ from symexp.homework.scope.scope import SAMPLES
 from symexp.homework.scope.symbols import Symbol
 from symexp.homework.scope.usage import APPROXIMATIONS
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Item, Items, Unread, find, letters_in, spelled, walk
+from symexp.homework.syntax.items import Item, Items, Unread, find, letters_in, spelled, split, walk
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.domains import element_of
+from symexp.language.domains import element_of, sizes_of
 from symexp.language.names import GREEK
 from symexp.language.nodes import Node
 
@@ -127,7 +127,7 @@ def _note_sample(reader: Reader, side: Side, argument: Items) -> None:
         letters = set(objectives.observed(reader)) or set(filter(reader.scope.is_data, reader.scope.variables))
     side.sample |= {x for x in letters if reader.scope.variable(x) and not reader.scope.is_global(x)}
     if argument[0].text in SAMPLES and not side.sample:
-        reader.doubts.append("no formula gives the law of the data")
+        raise Unread("no formula gives the law of the data")
 
 
 def _note_variable(reader: Reader, side: Side, argument: Items) -> bool:
@@ -144,11 +144,19 @@ def _note_variable(reader: Reader, side: Side, argument: Items) -> bool:
     ):
         return False
     if forms.has_dots(argument) or find(item.lower, ":") is not None:
+        if _is_a_stretch(reader, item, variable.domain):
+            raise Unread(f"symexp cannot take a probability of a stretch such as {item.shown}")
         side.single[variable.name] = variables.unindexed(reader, forms.bare(item), variable.name)
     else:
         side.patterns[local_key(symbol)] = variable.name
         _note_value(reader, side, item, symbol, written)
     return True
+
+
+def _is_a_stretch(reader: Reader, item: Item, domain: Node) -> bool:
+    """Whether it is x_{1:t}, where the given model's x goes on to some other end."""
+    ends, sizes = [*map(spelled, split(item.lower, ":"))], sizes_of(domain)
+    return bool(reader.family and sizes and ends[1:]) and (ends[0] != "1" or ends[1] in {"t", "t-1", "t+1", "s"})
 
 
 def _is_another_variable(reader: Reader, item: Item, written: Items) -> bool:

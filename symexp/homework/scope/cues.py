@@ -16,13 +16,15 @@ class Cue(Enum):
     CONCLUDING = r"\b(?:then|hence|thus|therefore|so|gives?|yields?|get|obtain|follows that)(?: for \$[^$]*\$)?\W*$"
     FOUND = (
         r"\b(?:m(?:ax|in)im\w+(?: \$[^$]*\$)?|conjugate|MLE|(?:MAP|ML|likelihood) estimat\w+"
-        r"|(?:predictive|posterior)(?: density)?|mode|median|quantile) (?:is|at)\W*$|^solving\b|\bsolves\b.*\bso\W*$"
+        r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|Jeffreys\S* prior)"
+        r" (?:is|at)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
     )
     MARGINALLY = r"\bmarginally\W*$"
     CASE = (
         r"\b(?:for(?: all| every| each)?|if|when\w*|while|at|case|assum\w+|suppos\w+"
         r"|provided|given|iff|setting|equating)(?: that)?\W*$"
     )
+    SUBJECT_TO = r"\b(?:subject to|such that|s\.t\.|constraint(?: is)?)\W*$"
     PASSING = r"\b(?:for|if|when\w*|while|at|case|or)\W*$"
     SUPPOSING = r"\b(?:if|when|whenever|suppos\w+|assum\w+|provided|as long as|unless|otherwise|in the case)\b"
     CONSTRAINING = (
@@ -54,7 +56,7 @@ class Cue(Enum):
         r"\bat (?:the |an? |any |this |that |its )?(?:\w+[ -]){0,3}?"
         r"(?:optim|maxim|minim|stationary|critical|mle\b|solution|convergence|fixed point)"
         r"|\b(?:set|setting|sets|equat\w+|put\w*)\b[^.]{0,80}\b(?:zero|0)\b"
-        r"|\bstationarity|first-order condition|\bvanish"
+        r"|\bstationarity|first-order condition|\bvanish|\bestimat\w+[^.]{0,40} (?:solves|satisfies)\W*$"
     )
     EVERYWHERE = (
         r"\beverywhere\b|\bfor (?:all|every|any) (?:values? of )?(?:the parameters?\b|\$([A-Za-z]+)\$)"

@@ -15,6 +15,7 @@ COUNTS = ("n", "N", "m", "M", "T")  # Letters for the number of data, the likeli
 USUAL_INDICES = frozenset("ijkl")
 PROBABILITIES = frozenset(["p", "P", "Pr", "Prob", "prob"])
 APPROXIMATIONS = frozenset("qQ")
+MATRIX_LETTERS = frozenset("ABCWX")
 FUNCTION_LETTERS = frozenset("fg")
 RANDOM_LETTERS = frozenset([*"XYZUVxyz", "epsilon"])
 STATISTICS = frozenset("RSTW")  # Random too, in a mean that has none of those.
@@ -102,7 +103,8 @@ class Usage:
         if self.has(letter, Cue.MATRIX) and letter[0].isupper() and not may_be_data:
             return True
         places = {place for index, place in self._places[letter] if index in self.rows}
-        return 1 in places and (0 in places or letter in self._unindexed)
+        is_varied = bool(places) and letter in self.parameters and letter in self._unindexed
+        return is_varied or (1 in places and (0 in places or letter in self._unindexed))
 
     def has(self, letter: str, role: Cue | None) -> bool:
         return role in self.roles.get(letter, ())
@@ -138,6 +140,9 @@ class Usage:
         alone = set(self.alone)
         for side in chain.sides:
             self._note(side)
+        if re.search(r"\bmatrices\b[^$]*$", chain.sentence):  # They are not named, so they are those in the formula.
+            for letter in MATRIX_LETTERS.intersection(*[letters_in(side) for side in chain.sides[:2]]):
+                self.roles[letter].add(Cue.MATRIX)
         if chain.inline and not chain.signs and len(chain.sides[0]) == 1:
             self.alone = alone  # Prose mentions a function without its brackets.
         for sign, left, right in zip(chain.signs, chain.sides, chain.sides[1:], strict=False):

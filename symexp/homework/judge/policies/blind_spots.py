@@ -10,7 +10,7 @@ from symexp.homework.resolve.expectations import NOTHING_RANDOM
 from symexp.homework.resolve.laws import named_in
 from symexp.homework.scope import cues
 from symexp.homework.scope.cues import Cue
-from symexp.homework.scope.usage import PROBABILITIES
+from symexp.homework.scope.usage import PROBABILITIES, RANDOM_LETTERS
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.items import letters_in, spelled, split
 from symexp.language import build
@@ -170,7 +170,12 @@ def second_draw(case: Case) -> str | None:
         primed = (name for name in mean.free & relation.free if name.endswith("'"))
         if any(scope.variable(name.rstrip("'")) for name in primed):
             return "it is not clear whether the primed variable is averaged over too"
-        own = mean.free & case.undeclared.keys() & scope.usage.sole_means
+        own = {x for x in mean.free & case.undeclared.keys() if x in scope.usage.sole_means}
+        own |= {
+            x
+            for x in mean.free & case.left.free - case.right.free
+            if split_name(x)[1] in RANDOM_LETTERS and x not in scope.variables and "~" not in x
+        }
         if own and not case.is_given:
             return f"{min(own)} may be random too. A line such as ${min(own)} \\sim N(0, 1)$ would give its law"
         if any(isinstance(x, n.Compare) and x.operator == "==" and x.has(n.Sum) for x in mean.walk()):
@@ -218,7 +223,9 @@ def _is_cancelled(case: Case, name: str) -> bool:
 def one_observation(case: Case) -> str | None:
     """An estimate from a single x is not the one from the model's sample."""
     family = case.judge.model
-    if family and case.reading.reader.stages and any(x.name in case.right.free for x in family.observed):
+    is_to_solve = case.link.is_cued and case.link.has_zero
+    about = case.statement.relation if is_to_solve else case.right
+    if family and (case.reading.reader.stages or is_to_solve) and about.free & {x.name for x in family.observed}:
         return "symexp finds an estimate from a sample, and this has one value"
     has_angles = any(item.is_fence("<") and item.lower for item in case.reading.reader.items)
     if family and has_angles and any(x.name in case.left.free for x in family.observed):
