@@ -17,7 +17,10 @@ from symexp.language import nodes as n
 from symexp.language.signs import NEGATED
 
 DENYING = re.compile(r"diverg|infinite|undefined|\bnot?\b|otherwise|fail", re.IGNORECASE)
-THE_GOAL = r"the (?:(?:given|stated|desired|required|claimed|final) )?(?:result|claim|statement|answer|goal|formula)"
+THE_GOAL = (
+    r"the (?:(?:given|stated|desired|required|claimed|final) )?(?:result|claim|statement|answer|goal|formula)"
+    r"(?: (?:in|of) the (?:question|problem))?"
+)
 STILL_TO_SHOW = r"(?:we (?:are|want|need|have|wish) to|we must|(?:is )?to be) (?:show|prove|derive)"
 LEANING_ON_THE_GOAL = re.compile(
     rf"\b(?:by|from|using|assum\w+|granting|taking) (?:{THE_GOAL}(?<!formula)(?:,| for granted| holds| is true)"

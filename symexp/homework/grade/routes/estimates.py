@@ -145,6 +145,8 @@ class Solving:
         left, right = self.goal.sides
         if self.unknown in s.names_in(second.shape) - s.names_in(right.shape):
             return False
+        if not self.likelihood.has_estimates_for(second.node.free - right.node.free):
+            return False
         if first.shape == left.shape:
             return second.is_about_data == right.is_about_data and second.is_as_simple_as(right)
         is_bare = isinstance(first.spelled_out, n.Name) and s.names_in(first.shape) == {self.unknown}

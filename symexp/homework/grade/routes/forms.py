@@ -28,7 +28,10 @@ class Forms:
         is_renamed = is_alike and "Sum" not in left.operations and side.operations - {"Inverse"} == left.operations
         masses = [x for x in side.outer_atoms - left.outer_atoms if x.kind == "Sum" and kinds_in(x) <= TOTAL_MASS]
         is_padded = len(masses) == len(side.shape) == 1 and side.outer_atoms == {*masses, *left.outer_atoms}
-        return side.shape in self.starts or ((is_renamed or is_padded) and self.values.are_equal(side, left))
+        if side.shape in self.starts or ((is_renamed or is_padded) and self.values.are_equal(side, left)):
+            return True
+        is_a_chance = is_alike and isinstance(left.spelled_out, n.Probability) and self.goal.sign == "="
+        return is_a_chance and bool(self.values.line(side.node, left.node, side.statement))  # As its complement is.
 
     def is_unworked(self, side: Side) -> bool:
         """Whether it is at most the goal's left side with definitions put in."""
@@ -71,12 +74,19 @@ class Forms:
         if link.sign != "=":
             return side.shape in self.ends or self._is_the_bound(side, link)
         if not (self.pending.is_closed and self.pending.asked):
-            return side.shape in self.ends or self._is_the_mean_spelled_out(side)
+            return (
+                side.shape in self.ends or self._is_the_mean_spelled_out(side) or self._is_the_right_in_disguise(side)
+            )
         if side.shape not in self.ends and (side.operations & OPERATIONS) - self.goal.right.operations:
             return False
         if side.shape == self.goal.right.shape and self.is_short(side):
             return True
         return not (self.is_short_sum and has_the_terms(side, self.goal, self.values))
+
+    def _is_the_right_in_disguise(self, side: Side) -> bool:
+        """It has the very means and derivatives of the goal's right side, so only algebra is left."""
+        own, wanted = ({x for x in y.atoms if x.kind in OPERATIONS} for y in (side, self.goal.right))
+        return bool(wanted) and own == wanted and self.values.are_equal(side, self.goal.right)
 
     def _is_the_mean_spelled_out(self, side: Side) -> bool:
         """∑ h exp(θᵀT - A) T is only E[T]. With the normaliser outside the sum, the chain rule is to be seen."""

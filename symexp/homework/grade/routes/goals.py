@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.links import SYMBOLS, Link, Side
@@ -16,6 +17,10 @@ from symexp.language import nodes as n
 from symexp.language.nodes import Node
 
 EXPONENTIATING = re.compile(r"exponentia|\bexp\b", re.IGNORECASE)
+BECOMING = re.compile(
+    r"\b(?:this|that|which|it|the \w+) (?:then |now )?(?:becomes|is|equals|(?:turns in|reduces |simplifies )to)\W*$",
+    re.IGNORECASE,
+)
 TAKING_LOGS = re.compile(r"\btak\w+ (?:the )?log", re.IGNORECASE)
 
 
@@ -31,6 +36,17 @@ def with_short_names(goal: Link, links: Sequence[Link], values: Values) -> list[
     named = (x for x in links if x.step.is_definition and (head := x.chain.head) and head.item.text in names)
     short = {x.left.node for x in named if x.left.shape != goal.left.shape and values.are_equal(x.left, goal.left)}
     return [replace(link, left=goal.left) if link.left.node in short else link for link in links]
+
+
+def with_bridges(links: Sequence[Link], values: Values) -> list[Link]:
+    """And a step for each "this becomes", from the end of one chain to the start of the next."""
+    result = list(links[:1])
+    for last, link in pairwise(links):
+        is_apart = last.step.chain != link.step.chain and last.right.shape != link.left.shape and link.is_right
+        if is_apart and BECOMING.search(link.chain.sentence) and values.are_equal(link.left, last.right):
+            result.append(replace(link, left=last.right, right=link.left, sign="="))
+        result.append(link)
+    return result
 
 
 def _forwards(goal: Link) -> Link:

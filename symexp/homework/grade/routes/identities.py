@@ -7,7 +7,7 @@ from dataclasses import replace
 from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.deduction import Premises, Weights, by_substitution
 from symexp.homework.grade.routes.forms import Forms
-from symexp.homework.grade.routes.goals import Written, restatements
+from symexp.homework.grade.routes.goals import Written, restatements, with_bridges
 from symexp.homework.grade.routes.leaps import assumes_the_goal, is_disguise, leaps_among
 from symexp.homework.grade.routes.links import SYMBOLS, Link, Side, from_chain_starts
 from symexp.homework.grade.routes.pending import Pending, is_mean_of_a_variable
@@ -40,6 +40,12 @@ def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: b
     general = [link for link in links if link not in at_optimum]
     routes = (_Search(x, general, values, at_once).route() for x in restatements(goal, general) if general)
     route = max(routes, key=lambda route: (route.reached, route.sound, bool(route.chains)), default=Route())
+    if not route.reached and len(bridged := with_bridges(general, values)) > len(general):
+        route = (
+            other
+            if (other := _Search(restatements(goal, bridged)[0], bridged, values, at_once).route()).reached
+            else route
+        )
     misused = [link for link in at_optimum if not route.reached or link.step.chain in route.chains]
     return replace(route, doubts=[Doubt(NOT_GENERAL, misused[0].step)]) if misused else route
 

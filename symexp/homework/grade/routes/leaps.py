@@ -10,6 +10,7 @@ from dataclasses import replace
 from symexp.family import definitions as define
 from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.excuses import EXCUSES
+from symexp.homework.grade.routes.excuses.grounded import rests_on_groundwork
 from symexp.homework.grade.routes.excuses.in_sight import changes_the_terms
 from symexp.homework.grade.routes.excuses.lemmas import joins_the_cases
 from symexp.homework.grade.routes.forms import Forms
@@ -28,15 +29,17 @@ TO_WORK_OUT = (n.Expectation, n.Covariance, n.Derivative, n.Sum, n.Probability, 
 def leaps_among(links: Sequence[Link], forms: Forms) -> list[Link]:
     leaps, work = list[Link](), list[Link]()
     for link in (link for link in links if link.is_right):
-        is_leap = link.gap and is_disguise(link, work, forms) and not _is_excused(link, work, forms)
+        is_clean = not leaps and not any(x.is_wrong and x.number < link.number for x in links)
+        is_leap = link.gap and is_disguise(link, work, forms) and not _is_excused(link, work, forms, is_clean)
         (leaps if is_leap else work).append(link)
     return leaps
 
 
-def _is_excused(link: Link, before: Sequence[Link], forms: Forms) -> bool:
+def _is_excused(link: Link, before: Sequence[Link], forms: Forms, is_clean: bool) -> bool:
     """What holds only in a special case excuses nothing, unless every case has been gone through."""
     general = [x for x in before if not forms.values.fails_somewhere(x)]
-    return joins_the_cases(link, before, forms) or any(x(link, general, forms) for x in (*EXCUSES, _resumes_a_chain))
+    excuses = [*EXCUSES, _resumes_a_chain] + [rests_on_groundwork] * is_clean  # With no leap or slip before it.
+    return joins_the_cases(link, before, forms) or any(x(link, general, forms) for x in excuses)
 
 
 def _resumes_a_chain(link: Link, before: Sequence[Link], forms: Forms) -> bool:

@@ -5,7 +5,7 @@ objective nor a wrong derivative need make a step wrong, and both are looked for
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from math import isclose
 
@@ -42,6 +42,10 @@ class Likelihood:
         named = {x.left.spelled_out: x.right.node for x in found if self.target.text not in x.right.node.free}
         others = [n.Name(name) for name in self.parameters if name != self.target.text]
         self._estimates = tuple(n.Slot(x.text, named[x]) for x in others if x in named)  # Of the other parameters.
+
+    def has_estimates_for(self, names: Collection[str]) -> bool:
+        """For those of them that are parameters."""
+        return {*names} & {*self.parameters} <= {x.variable for x in self._estimates}
 
     def scale(self, formula: Node, context: Statement, order: int = 1) -> float | None:
         """The number that it is times the objective's derivative of that order."""
