@@ -80,7 +80,7 @@ r :: - :: $\mathrm I[x,y] = \mathrm H[x]+\mathrm H[y]-\mathrm H[x,y]$.
 u :: - :: Let $\mu\sim\mathrm{Beta}(a,b)$; we see $m$ heads and $l$ tails. Then $p(\mu\mid m,l)\propto\mu^{m+a}(1-\mu)^{l+b}$.
 u :: bernoulli :: With $N_1$ heads, $N_0$ tails and a $\mathrm{Beta}(a,b)$ prior, $\hat\mu_{\text{MAP}} = \frac{N_1+a-1}{N_1+N_0+a+b}$.
 du :: - :: Let $Q(\mu) = \sum_n\gamma_n[x_n\ln\mu+(1-x_n)\ln(1-\mu)]$ with $\gamma_n>0$. The maximiser is $\mu = \frac{\sum_n\gamma_nx_n}{\sum_n\gamma_n(1-x_n)}$.
-du :: hidden-markov-model :: Let $\beta_t(k) = p(x_{t+1:S}\mid z_t=k)$. Then $\beta_t(k) = \sum_lP_{lk}B_{l,x_{t+1}}\beta_{t+1}(l)$.
+uu :: hidden-markov-model :: Let $\beta_t(k) = p(x_{t+1:S}\mid z_t=k)$. Then $\beta_t(k) = \sum_lP_{lk}B_{l,x_{t+1}}\beta_{t+1}(l)$.
 u :: gaussian :: Solving for the mean, $\mu = -\theta_1/\theta_2$.
 drr :: x ~ Poisson(lambda) :: Let $\eta=\log\lambda$. $$J(\eta) = \eta\bar x - e^\eta - \frac1n\sum_i\log x_i!$$ $J''(\eta) = -e^\eta$
 dr :: x ~ Poisson(lambda) :: Let $\eta=\log\lambda$. $$\frac{\partial^2 \ell}{\partial\eta^2} = -n e^\eta$$
@@ -220,6 +220,30 @@ drr :: x ~ Binomial(N, p) :: Write $x = \sum_{j=1}^N z_j$, where the $z_j$ are i
 r :: gaussian-known-variance :: $h$ is the density of $\sigma z$ for a standard normal $z$. $$\ln\int h(x)e^{\theta x}dx = \ln E[e^{\theta\sigma z}]$$
 r :: zero-truncated-poisson :: Let $Y$ be an ordinary Poisson variable with rate $\lambda$. Then $x$ is $Y$ given $Y>0$. $$E[Y] = \lambda$$
 rr :: plain :: $KL(p_\alpha\|p_\beta) = E_{p_\alpha}[(\alpha-\beta)^TT(x) - A(\alpha) + A(\beta)] = (\alpha-\beta)^T\nabla A(\alpha) - A(\alpha) + A(\beta)$
+rur :: beta :: For $\alpha=4$, $\beta=6$ the mean is $4/10=0.4$ and the mode is $3/9\approx0.333$.
+rr :: beta :: For $\alpha=4$, $\beta=6$ the mean is $4/10=0.4$ and the mode is $3/8=0.375$.
+ru :: log-normal :: Its mean is $E[X]=e^{\mu+\sigma^2/2}$, its median is $e^\mu$, and its density peaks at $x=e^{\mu-\sigma^2/2}$.
+ru :: log-normal :: Its mean is $E[X]=e^{\mu+\sigma^2/2}$, and its median is $e^{-\mu}$.
+r :: log-normal :: Its mean is $E[X]=e^{\mu+\sigma^2/2}$, and its mode is $e^{\mu-\sigma^2}$.
+rw :: gamma :: We have $E[x] = \alpha/\beta$. The variance is $\alpha/\beta^3$.
+r :: gamma :: We have $E[x] = \alpha/\beta$. The variance is $\alpha/\beta^2$.
+dw :: x ~ Bernoulli(p) :: Let $\psi=\log\frac{p}{1-p}$. The Fisher information of one trial about $\psi$ is $I(\psi)=\frac{1}{p(1-p)}$.
+dr :: x ~ Bernoulli(p) :: Let $\psi=\log\frac{p}{1-p}$. The Fisher information of one trial about $\psi$ is $I(\psi)=p(1-p)$.
+u :: multinomial :: Up to the multinomial coefficient, $p(x\mid\pi)\propto\prod_{k=1}^K\pi_k^{x_k}$.
+u :: - :: Setting its derivative to zero, $\hat\theta=\frac{h+a-1}{n+a+b-1}$.
+u :: - :: The minimiser of $\frac{(x-a)^2}{2u}+\frac{(x-b)^2}{2v}$, for $u,v>0$, is $x=\frac{ua+vb}{u+v}$.
+dr :: - :: For $f(t)=a\log t-t$ with $a>0$, the curvature at the mode is $f''(a)=-1/a$.
+dr :: - :: Let $X$ have the density $f(x)=cx^2$ on $[0,2]$. Then $E[X]=\frac32$.
+ddr :: - :: With an offset, $\log\mu=\log t+\beta_0$. Put $r = e^{\beta_0}$. Exponentiating, $\mu=rt$.
+w :: - :: For square matrices of the same size, $(A+B)^2=A^2+2AB+B^2$.
+ru :: - :: Since $a^TXb=\sum_{i,j}a_iX_{ij}b_j$, we get $\frac{\partial(a^TXb)}{\partial X}=ba^T$.
+du :: - :: For $L(W)=\|WX-Y\|_F^2$, the gradient is $\nabla_WL=2X^\top(WX-Y)$.
+w :: multivariate-gaussian :: $\mathbb E[x^\top Ax] = \operatorname{tr}(A)\operatorname{tr}(\Sigma)+\mu^\top A\mu$.
+r :: multivariate-gaussian :: $\mathbb E[x^\top Ax] = \operatorname{tr}(A\Sigma)+\mu^\top A\mu$.
+u :: - :: $$p(\tilde y\mid D) = \int p(\tilde y\mid\theta)\,p(\theta)\,d\theta.$$
+r :: binomial :: With $\mu\mid x\sim\mathrm{Beta}(a+x,\ b+N-x)$, the posterior mean is $\mathbb E[\mu\mid x]=\frac{a+x}{a+b+N}$.
+udr :: - :: Maximise $xy$ subject to $x+y=c$. Substituting, $f(x)=x(c-x)$ has $f'(x)=c-2x$.
+du :: - :: Let $x_0$ and $\epsilon$ be independent standard normal variables and $x_1=\sqrt{1-\beta}\,x_0+\sqrt\beta\,\epsilon$. Then $\operatorname{Var}(x_1) = 1$.
 """
 
 

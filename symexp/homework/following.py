@@ -80,6 +80,7 @@ class Follower:
         self.scope = laws.with_named(chain, self.scope)
         if derived.is_derived(chain):
             yield _unread(Link(chain, 0, self.scope), "symexp cannot work out this law from what the page declares")
+        yield from self._doubtful_summary(chain, cases)
         if conditions.is_condition(chain, self.scope):
             self._take_condition(chain)
             return
@@ -133,6 +134,20 @@ class Follower:
             claims.append(taken.attempt)
             yield taken
         self.scope = traces.with_fact(chain, claims, self.scope)
+
+    def _doubtful_summary(self, chain: Chain, cases: tuple[Chain, ...]) -> Iterator[Taken]:
+        """A formula that words call the mean or the like is a step only if it is found not to be."""
+        if not (found := summaries.unsigned_claim(chain, self.scope)):
+            return
+        (name, claim), letters = found, self.scope.letters_through(chain.sides[0])
+        link = Link(claim, 0, self.scope, cases, is_inferred=True)
+        is_of_the_law = (letters & self.scope.parameters or cases) and not letters & self.scope.usage.data
+        if is_of_the_law and (attempt := attempts.best_attempt(link, self.judge)).refutes:
+            yield (
+                _unread(link, f"it was not found to be the {name}")
+                if name in summaries.PLACES
+                else Taken(link, attempt)
+            )
 
     def _doubtful_labels(self, chain: Chain, cases: tuple[Chain, ...]) -> Iterator[Taken]:
         """A label under a brace is a step only if it is not confirmed. It leaves no trace but a name that it gives."""

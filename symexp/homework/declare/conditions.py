@@ -1,5 +1,6 @@
 """Relations that only name a case or a range, such as "for y = 1" or "λ > 0". They are no steps."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -8,7 +9,7 @@ from symexp.errors import SymexpError
 from symexp.homework.resolve import arithmetic, brackets
 from symexp.homework.resolve.defaults import ANY_SIZE, COVARIANCE
 from symexp.homework.resolve.reader import Reader
-from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.cues import FORMULA, Cue
 from symexp.homework.scope.scope import Scope
 from symexp.homework.scope.symbols import Symbol, symbol_of
 from symexp.homework.syntax import forms
@@ -108,7 +109,9 @@ def _is_a_tuple(side: Items) -> bool:
 
 def _is_a_setting(chain: Chain, item: Item, letter: str, scope: Scope) -> bool:
     """As i = 1 is, and "θ = 0.5" in passing."""
-    is_value = forms.is_number(chain.sides[-1]) or (chain.sides[-1][0].text == item.text and not item.primes)
+    is_value = forms.is_number(chain.sides[-1]) or (
+        chain.sides[-1][0].text == item.text and not item.primes and bool(item.lower) == bool(chain.sides[-1][0].lower)
+    )
     is_introduced = Cue.DEFINING.search(chain.sentence) and not scope.is_parameter(letter)
     return letter in scope.usage.indices | {scope.usage.count, "t"} or (is_value and chain.inline and not is_introduced)
 
@@ -138,6 +141,9 @@ def _of_one_datum(item: Item, symbol: Symbol, domain: Node, scope: Scope) -> Nod
 
 
 def _ranges(chain: Chain, reader: Reader) -> Iterator[tuple[Item, Node]]:
+    said = re.match(rf"\W*on {FORMULA}", chain.after)  # As in "f(x) = cx² on $[0, 2]$".
+    if said and chain.equated and len(of := chain.equated.arguments.of) == 1 and forms.only(of[0]):
+        yield of[0][0], brackets.set_of(reader, reader.usage.formulas.get(said[1], []))
     match [sign.text for sign in chain.signs], chain.sides:
         case ["in"], [left, right]:
             yield from ((item, brackets.set_of(reader, right)) for item in _symbols(left))

@@ -187,7 +187,8 @@ def _may_be_a_density(head: forms.Head, link: Link) -> bool:
     if not head.fence or not head.arguments.of or head.under == "logit" or head.item.accent or head.item.primes:
         return False
     if letter == "Q":  # It may be EM's objective.
-        return len(head.arguments.all) == 1 and not scope.is_global(head.arguments.all[0][0].text)
+        first = head.arguments.all[0][0].text
+        return len(head.arguments.all) == 1 and not (scope.is_global(first) or first in scope.defined_letters)
     is_said = letter in ("g", "pi") and Cue.DENSITY.search(link.chain.sentence)
     is_usual = letter in {*APPROXIMATIONS, *scope.density_letters, "f", *({"pi"} - scope.usage.alone)}
     return is_usual or bool(is_said) or scope.usage.has(letter, Cue.DISTRIBUTION)

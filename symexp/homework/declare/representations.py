@@ -12,7 +12,7 @@ from symexp.homework.syntax import forms
 def is_a_representation(link: Link, judge: Judge) -> bool:
     """It is taken on trust as a definition is, but only if its sides have the same mean and the same mean square."""
     scope = link.scope
-    if not scope.family or link.sign != "=" or link.chain.signs[1:]:
+    if not scope.family or link.sign != "=" or link.chain.signs[1:] or link.conditions:
         return False
     pages = {name for law in scope.laws for name in law.variables} - scope.model_names
     left, right = (scope.letters_through(side) for side in link.sides)

@@ -6,8 +6,11 @@ from dataclasses import replace
 from symexp.homework.judge.links import Attempt, Link
 from symexp.homework.judge.statements import has_data
 from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.scope import Scope
 from symexp.homework.syntax import forms
+from symexp.homework.syntax.chains import Chain
 from symexp.homework.syntax.items import Item, Items, spelled
+from symexp.language.domains import is_continuous
 
 
 def operator_of(kind: str, name: str, body: Items) -> Items:
@@ -30,18 +33,58 @@ SUMMARIES: dict[str, Callable[[Item, Items], Items]] = {
 }
 
 
+def _at_the_mode(x: Item, value: Items) -> tuple[Items, Items]:
+    """The density's logarithm is flat there."""
+    slope = [replace(forms.made("symbol", "nabla", x), lower=[x]), forms.made("word", "log", x), *_chance([x])]
+    where = replace(forms.made("fence", "[", x, slope), lower=[x, forms.made("relation", "=", x), *value])
+    one = forms.made("number", "1", x)  # A 0 would ask for a search.
+    return [where, forms.made("symbol", "+", x), one], [one]
+
+
+def _at_the_median(x: Item, value: Items) -> tuple[Items, Items]:
+    below, above = (_chance([x, forms.made("relation", sign, x), *value]) for sign in "<>")
+    return below, above
+
+
+def _chance(event: Items) -> Items:
+    return [forms.made("letter", "p", event[0]), forms.bracketed(event)]
+
+
+PLACES = {"mode": _at_the_mode, "median": _at_the_median}  # What holds there, for a variable with a density.
+
+
+def _named(chain: Chain, scope: Scope) -> tuple[str, Item] | None:
+    """What the words before it call it, and the variable."""
+    found = Cue.SUMMARY.search(chain.sentence)
+    if not found or len(scope.variables) != 1 or not (scope.family or scope.laws):
+        return None
+    return found[1].lower().replace("-", " "), forms.made("letter", next(iter(scope.variables)), chain.sides[0][0])
+
+
 def as_summary(link: Link, head: forms.Head) -> Link | None:
     """After "the variance is", the link with Var[X] in place of its new symbol."""
-    found, scope = Cue.SUMMARY.search(link.chain.sentence), link.scope
-    name = found[1].lower().replace("-", " ") if found else ""
-    if name not in SUMMARIES or len(scope.variables) != 1 or not (scope.family or scope.laws):
+    if not (named := _named(link.chain, link.scope)) or named[0] not in SUMMARIES:
         return None
-    argument = next(iter(head.arguments.all), [])
+    (name, variable), argument = named, next(iter(head.arguments.all), [])
     # Books also call A(η) the cumulant generating function.
     if name.endswith(("function", "mgf")) and spelled(argument) not in ("t", "s", "u"):
         return None
-    variable = forms.made("letter", next(iter(scope.variables)), head.item)
     return replace(link, restated=(SUMMARIES[name](variable, argument), link.sides[1]))
+
+
+def unsigned_claim(chain: Chain, scope: Scope) -> tuple[str, Chain] | None:
+    """The name in "its mean is $α/β$", where no symbol stands for the mean, and the relation that is meant."""
+    value = [x for x in chain.sides[0] if not x.is_symbol(".", ",")]
+    if not value or (chain.signs and forms.head_of(value)) or not (named := _named(chain, scope)):
+        return None
+    name, variable = named
+    if name in PLACES and is_continuous(scope.variables[variable.text].domain):
+        left, right = PLACES[name](variable, value)
+    elif name in SUMMARIES and not name.endswith(("function", "mgf")):
+        left, right = SUMMARIES[name](variable, []), value
+    else:
+        return None
+    return name, replace(chain, sides=[[*left], [*right]], signs=[forms.made("relation", "=", value[0])], leads={})
 
 
 def is_about_the_law(attempt: Attempt) -> bool:

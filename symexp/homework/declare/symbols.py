@@ -246,7 +246,7 @@ def is_a_result(head: Head, link: Link) -> bool:
     is_found = bool(Cue.FOUND.search(link.chain.sentence)) or symbol_of(item, scope).stage == MODE
     if link.position or is_introduced(link):
         return is_found and not link.position and link.chain.signs[0].text == "="
-    if is_found or _says_what_it_is(head, link):
+    if is_found or (link.is_cued and item.accent == "hat") or _says_what_it_is(head, link):
         return True
     if scope.is_given:
         return item.text in scope.defined_letters and bool(head.fence and Cue.CONCLUDING.search(link.chain.sentence))

@@ -39,6 +39,7 @@ class Question:
     points: float
     steps: int | None  # Fewer than this go to review.
     partial: float  # The largest share of the points for an answer that is wrong or unfinished.
+    in_usual_letters: "Question | None" = None  # For an answer that comes to a goal in θ by way of λ.
 
     @cached_property
     def asks_for_pieces(self) -> bool:
@@ -101,8 +102,10 @@ def _question(keys: dict[str, Any], folder: Path, load: Loader, macros: dict[str
     if not (is_file := _is_file(model, folder)) and not catalog.is_laws(model):
         catalog.text(model)  # Refuses an unknown name, even if the working folder has a file of that name.
     subject, texts = load(folder / model if is_file else model), keys["goal"]
-    subject, goals = _in_either_parameters([texts] if isinstance(texts, str) else texts, subject, macros)
-    return Question(str(keys["name"]).strip(), subject, goals, keys["points"], keys.get("steps"), keys["partial"])
+    subject, goals = _in_either_parameters(texts := [texts] if isinstance(texts, str) else texts, subject, macros)
+    question = Question(str(keys["name"]).strip(), subject, goals, keys["points"], keys.get("steps"), keys["partial"])
+    usual = _in_the_usual_parameters(texts, subject, macros)
+    return replace(question, in_usual_letters=usual and replace(question, subject=usual[0], goals=usual[1]))
 
 
 def _check_name(name: str, earlier: Sequence[Question]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
+from typing import NamedTuple
 
 from symexp import limits
 from symexp.errors import SymexpError
@@ -25,6 +26,7 @@ from symexp.homework.grade.routes.route import Doubt
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.report import steps_table
 from symexp.homework.step import Step
+from symexp.language.names import root_name
 from symexp.render.terminal import printable
 
 MOST_QUERIES = 5  # That are kept for one answer.
@@ -38,21 +40,45 @@ Cell = tuple[str, int | None]  # A notebook's name, and the number of a cell in 
 Placed = list[tuple[str | None, Segment]]  # Each segment, after the name of the question that it answers.
 
 
+class _Marked(NamedTuple):
+    answer: Answer
+    steps: list[Step]
+    page: Page
+
+    @property
+    def is_settled(self) -> bool:
+        return self.answer.marks == self.answer.points and not self.answer.queries
+
+
 def mark_paper(
     assignment: Assignment, student: str, documents: Sequence[Sequence[Source]], given: Collection[Cell] = ()
 ) -> tuple[Paper, list[Step]]:
     """The marks, and the steps that they rest on. The `given` cells, the lecturer's, are read and earn nothing."""
     placed, notes = _placed(assignment, documents)
-    steps, pages = _steps(assignment, placed, given)
-    marked = tuple(
-        _answer(x, steps[x.name], pages[x.name], [part for owner, part in placed if owner == x.name])
-        for x in assignment.questions
-    )
+    marked = _marked(assignment.questions, placed, given)
+    others = [x.in_usual_letters for x in assignment.questions if _may_be_in_usual_letters(x, marked[x.name])]
+    marked |= {name: x for name, x in _marked([*filter(None, others)], placed, given).items() if x.is_settled}
+    steps = {name: x.steps for name, x in marked.items()}
     documents = [[x for x in document if (x.name, x.cell) not in given] for document in documents]
-    paper = Paper(student, assignment.title, marked, tuple(_versions(steps, documents)))
+    paper = Paper(
+        student, assignment.title, tuple(x.answer for x in marked.values()), tuple(_versions(steps, documents))
+    )
     if paper.total < paper.points:  # Only then does it matter what was not seen.
         paper = replace(paper, queries=(*paper.queries, *islice(_unseen(assignment, documents, notes), MOST_QUERIES)))
     return paper, [step for own in steps.values() for step in own]
+
+
+def _marked(questions: Sequence[Question], placed: Placed, given: Collection[Cell]) -> dict[str, _Marked]:
+    steps, pages = _steps(questions, placed, given)
+    answers = (
+        _answer(x, steps[x.name], pages[x.name], [y for owner, y in placed if owner == x.name]) for x in questions
+    )
+    return {x.question: _Marked(x, steps[x.question], pages[x.question]) for x in answers}
+
+
+def _may_be_in_usual_letters(question: Question, marked: _Marked) -> bool:
+    usual = question.in_usual_letters.subject.benches.declared.family.usual if question.in_usual_letters else ()
+    return not marked.is_settled and any(root_name(x.name) in marked.page.problem.usage.letters for x in usual)
 
 
 def unmarked(assignment: Assignment, student: str, reasons: Sequence[str]) -> Paper:
@@ -84,13 +110,13 @@ def _placed(assignment: Assignment, documents: Sequence[Sequence[Source]]) -> tu
 
 
 def _steps(
-    assignment: Assignment, placed: Placed, given: Collection[Cell]
+    questions: Sequence[Question], placed: Placed, given: Collection[Cell]
 ) -> tuple[dict[str, list[Step]], dict[str, Page]]:
     """The questions on one model are checked together, so that a symbol defined in one is known in the next."""
-    steps: dict[str, list[Step]] = {question.name: [] for question in assignment.questions}
+    steps: dict[str, list[Step]] = {question.name: [] for question in questions}
     pages = dict[str, Page]()
-    for subject in dict.fromkeys(question.subject for question in assignment.questions):
-        names, own = {"", *(x.name for x in assignment.questions if x.subject == subject)}, Placed()
+    for subject in dict.fromkeys(question.subject for question in questions):
+        names, own = {"", *(x.name for x in questions if x.subject == subject)}, Placed()
         for owner, part in placed:
             if owner in names:
                 own += [(owner, Heading("", "section"))] * (not own or own[-1][0] != owner) + [(owner, part)]
@@ -100,7 +126,7 @@ def _steps(
         for step in page.steps:
             if (name := own[step.section][0]) and (step.file, step.cell) not in given:
                 steps[name].append(step)
-    for x in assignment.questions:
+    for x in questions:
         steps[x.name] = as_asked(x.goals, steps[x.name], pages[x.name], Values(x.subject.benches))
     return steps, pages
 

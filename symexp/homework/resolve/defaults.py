@@ -229,7 +229,8 @@ def _objective(use: Use) -> Node | None:
 def _information(use: Use) -> Node | None:
     reader = use.reader
     is_of_parameters = all(
-        forms.only(x) and reader.scope.is_parameter(reader.symbol(x[0]).letter) for x in use.arguments.all
+        forms.only(x) and any(map(reader.scope.is_parameter, reader.scope.letters_through(x)))
+        for x in use.arguments.all
     )
     is_called = use.symbol.letter == "I" or Cue.FISHER.search(reader.usage.prose)
     if not (is_of_parameters and is_called and objectives.has_likelihood(reader)) or use.symbol.all_indices:
@@ -298,7 +299,11 @@ def _pi(use: Use) -> Node | None:
     reader, usage = use.reader, use.reader.usage
     if use.symbol.name != "pi" or use.symbol.all_indices or use.item.font == "bold":
         return None
-    is_own = "pi" in usage.parameters | usage.given.keys() or "pi" in reader.scope.domains or "pi" in usage.logged
+    is_own = (
+        "pi" in usage.parameters | usage.given.keys()
+        or "pi" in reader.scope.domains
+        or "pi" in usage.logged | usage.complemented
+    )
     return n.Constant("pi") if use.item in usage.doubled or is_own == reader.either("pi is a parameter") else None
 
 
@@ -315,12 +320,15 @@ def _delta(use: Use) -> Node | None:
 
 
 def _constant(use: Use) -> Node | None:
-    """A letter that words call a constant, or a C or c, that is added at the end of a side and stands nowhere else."""
+    """A letter that words call a constant, or a C or c, that is added at an end of a side and stands nowhere else."""
     reader, item, letter = use.reader, use.item, use.symbol.letter
-    if not any(len(side) > 2 and side[-1] is item and side[-2].is_symbol("+", "-") for side in reader.sides):
+    ends = [x[-1] for x in reader.sides if x[2:] and x[-2].is_symbol(*forms.SIGNS)]
+    if reader.usage.has(letter, Cue.CONSTANT):
+        ends += [x[0] for x in reader.sides if x[2:] and x[1].is_symbol(*forms.SIGNS)]
+    if item not in ends:
         return None
     is_meant = reader.usage.has(letter, Cue.CONSTANT) or letter in {"C", "c", "K"} - reader.usage.ends
-    is_once = sum(x.text == item.text for x in reader.items) <= sum(side[-1].text == item.text for side in reader.sides)
+    is_once = sum(x.text == item.text for x in reader.items) <= sum(x.text == item.text for x in ends)
     return CONSTANT if is_meant and is_once and not reader.scope.is_parameter(item.text) else None
 
 

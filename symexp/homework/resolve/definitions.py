@@ -211,6 +211,8 @@ def bound_to(reader: Reader, formal: Items, actual: Items) -> dict[Local, Node]:
         if other.key == own.key:
             return values
     node = reader.context.locals.get((place_of(actual[0]), "")) or variables.argument_value(reader, actual)
+    if node == build.ZERO and own.letter in reader.usage.transposed:
+        node = derivatives.of_any_shape(node)
     if spelled(own.power) == "2":
         is_square = isinstance(node, n.Pow) and node.exponent == build.TWO
         return values | {local_key(own): node.args[0] if is_square else build.call("sqrt", node)}
@@ -270,6 +272,13 @@ def stage_of(reader: Reader, symbol: Symbol) -> str:
     return symbol.stage or symbol.name.removeprefix(symbol.letter).lstrip("_") if "~" not in symbol.name else "other"
 
 
+def _has_it_too(reader: Reader, function: Symbol, point: Item) -> bool:
+    """As f(t) = a log t has the a of f′(a), which must stay fixed while t moves."""
+    own = reader.scope.definitions.get(function.key)
+    formals = {x for part in own.head.arguments.all for x in letters_in(part)} if own else set()
+    return bool(own and formals and own.bodies and point.text in letters_in(own.bodies[0]) - formals)
+
+
 def derivative_of(
     reader: Reader, item: Item, fence: Item, apply: Callable[[Reader, Item, Symbol, Item], Node | None]
 ) -> Node | None:
@@ -281,7 +290,7 @@ def derivative_of(
     if definition_of(reader, reader.symbol(item)) or (own.letter not in letters and not definition_of(reader, own)):
         return None
     chosen = next((x for x in arguments[::-1] if forms.only(x) and reader.scope.is_parameter(x[0].text)), arguments[0])
-    if forms.only(chosen) and not reader.symbol(chosen[0]).stage:
+    if forms.only(chosen) and not reader.symbol(chosen[0]).stage and not _has_it_too(reader, own, chosen[0]):
 
         def whole() -> Node:
             if (node := apply(reader, plain, own, fence)) is None:

@@ -253,7 +253,7 @@ def _once(reader: Reader, body: Body, target: Items) -> Node:
     is_direct = own.text in _undifferentiated(inner).free and not rebound
     shared = node.free & inner.free & reader.scope.parameters
     if is_direct and not (shared and isinstance(node, n.Shorthand) and not reader.either("partial derivative")):
-        return n.Let((n.Slot(own.text, _of_any_shape(node)),), n.Derivative(inner, own))
+        return n.Let((n.Slot(own.text, of_any_shape(node)),), n.Derivative(inner, own))
     return _through_parameters(reader, body(), node, replace(target[0], lower=[]))
 
 
@@ -271,8 +271,8 @@ def _in_a_defined_entry(reader: Reader, body: Body, symbol: Symbol, amount: n.Na
     return n.Let((n.Slot(amount.text, build.ZERO),), n.Derivative(inner, amount)) if amount.text in inner.free else None
 
 
-def _of_any_shape(point: Node) -> Node:
-    """A derivative at 0 may be at the zero vector."""
+def of_any_shape(point: Node) -> Node:
+    """A 0 may be the zero vector."""
     return n.Mul((point, n.Name("any~v"))) if point == build.ZERO else point
 
 
@@ -326,4 +326,4 @@ def primed(reader: Reader, function: Callable[[Node], Node], argument: Node, ord
     if order > limits.DERIVATIVE_ORDER:
         raise Unread(f"it has a derivative of an order above the limit of {limits.DERIVATIVE_ORDER}")
     own = n.Name(reader.fresh("at~t", argument))
-    return n.Let((n.Slot(own.text, _of_any_shape(argument)),), build.derivative(function(own), own, order))
+    return n.Let((n.Slot(own.text, of_any_shape(argument)),), build.derivative(function(own), own, order))

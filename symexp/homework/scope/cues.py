@@ -18,6 +18,8 @@ class Cue(Enum):
         r"\b(?:m(?:ax|in)im\w+(?: \$[^$]*\$)?|conjugate|MLE|(?:MAP|ML|likelihood) estimat\w+"
         r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|Jeffreys\S* prior)"
         r" (?:is|at)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
+        r"|\b(?:peaks|vanishes|occurs|attained|reached|largest|smallest|least|zero) at\W*$"
+        r"|\b(?:m(?:ax|in)imi[sz]er|root) of\b.* is\W*$"
     )
     MARGINALLY = r"\bmarginally\W*$"
     CASE = (
@@ -80,7 +82,8 @@ class Cue(Enum):
     LOSS = r"\bloss\b|\bcost\b|\bminimi|entropy|\berror\b|\bdeviance"
     AVERAGED = r"\b(?:averaged?|mean|normali[sz]ed) (?:negative )?log"
     OTHER_OBJECTIVE = (
-        r"regulari|penal|posterior|expected|lagrang|bound|weighted|marginal|profile|ratio|pseudo|imi[sz]ing\W*$"
+        r"regulari|penal|posterior|expected|lagrang|bound|weighted|marginal|profile|ratio|pseudo"
+        r"|prior (?:times|and)|imi[sz]ing\W*$"
     )
     LAGRANGIAN = r"lagrang|multiplier"
     ENTROPY = r"\bentropy\b"
@@ -91,7 +94,7 @@ class Cue(Enum):
     COMPLETE = r"\bcomplete"
     NAMING_A_PART = r"likelihood|partition|normali[sz]|cumulant|statistic|base measure"
     SCORE = r"\bthe score(?: function)? is\W*$"
-    SUMMARY = r"(?:^|, |\b(?:so|then|hence|thus|and) )(?:the|its) (?:differential )?([a-z -]+?) is\W*$"
+    SUMMARY = r"(?:^|[,:$] |\b(?:so|then|hence|thus|and) )(?:the|its) (?:differential )?([a-z -]+?) is\W*$"
     DENSITY = r"\b(?:density|densities|pdf|pmf|mass|prior|distribution)\b|p\.[dm]\.f"
     NATURAL = r"\bnatural\b|\bcanonical\b|exponential family"
     PRIOR = r"\bprior\b"
@@ -99,7 +102,7 @@ class Cue(Enum):
     # What a symbol is said to be
     DISTRIBUTION = r"\b(?:distribution|density|pmf|pdf)"
     SIGMOID = r"sigmoid|logistic function"
-    CONSTANT = r"\bconstant|terms? (?:that|which|not|free|indep)|not depend|independent of|contains neither"
+    CONSTANT = r"\bconstant|terms? (?:that|which|not|free|indep)|not depend|independent of|free of|contains neither"
     ARBITRARY = r"\b(?:any|arbitrary|every|all|general|for (?:positive|real)|free entries|not necessarily)\b"
     POSITIVE = r"\bpositive(?: real)?(?: numbers?)?\s*$"
     NEGATIVE = r"(?<!non-)\bnegative(?: real)?(?: numbers?)?\s*$"
@@ -179,7 +182,7 @@ def roles_in(prose: str) -> Iterator[tuple[str, Cue | None]]:
         noun = re.search(r"((?:[\w-]+\s){0,4})(?:\$[^$]*\$(?:,| and) ){0,3}$", before)
         verbs = (
             r"(?:is|be|are|an?|the|denot\w+|for|stands?|collect\w*|absorb\w*|gather\w*|contains"
-            r"|symmetric|positive|known|fixed|held|as (?:known|fixed|(?:a )?constant)|with free)"
+            r"|symmetric|positive|known|fixed|held|as (?:known|fixed|(?:a )?constant)|with free|free of)"
         )
         said = re.match(rf"(?: and \$[^$]*\$)?\s({verbs}\b(?:[^$]|\$\w\$-|\$\w\*\w\$)*)", after)
         about = f"{re.split(CONJUNCTION, noun[1])[-1] if noun else ''} {said[1] if said else ''}"

@@ -42,6 +42,7 @@ class Usage:
         self.sole_means = set[str]()  # Those that are all that stands under one.
         self.valued = set[str]()  # Letters that are given a number, as in λ = 2.
         self.doubled = set[Item]()  # Letters that a 2 stands before, as π does when it is the number.
+        self.complemented = set[str]()  # Those that are taken from 1, as a chance is.
         self.given: dict[str, Item] = {}  # Symbols right of the bar.
         self.passed = set[str]()  # The spelling of each symbol that is a whole argument of something.
         self.parameters = set[str]()  # Letters that something is differentiated or maximised in.
@@ -167,6 +168,8 @@ class Usage:
         for part in forms.listed(split(items, ",", "|", ";")) if forms.has_dots(items) else ():
             if len(part) > 2 and forms.has_dots(part) and part[0].is_name and part[0].text == part[-1].text:
                 self.listed.setdefault(part[0].text, spelled(forms.unwrapped(part[-1].lower or part[-1].upper)))
+        if len(items) == 3 and spelled(items[:2]) == "1-" and items[2].is_bare:
+            self.complemented.add(items[2].text)
         for item, following in zip_longest(items, items[1:]):
             if item.is_name:
                 self._note_name(item, following)

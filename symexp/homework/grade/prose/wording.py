@@ -36,7 +36,7 @@ PLAIN = any_of(
     logarithms? over into out integrals? sums? series maps? entry entries elements? components? coordinates? vector
     matrix arbitrary cases? terms? respect under nats function model distribution density law data value why corollary
     consequently special usual applied summing same.(?:answer|result)(?=\W*$) exponential.family base.measure bayes
-    jensen gibbs s rule lecture notes class"""
+    jensen gibbs s rule lecture notes class twice"""
 )
 EQUATING = any_of(r"(?:mean|expectation|expected.value|variance|equals?)(?=.(?:is.|to.)?\$\d+\$(?!§))")
 # Uses of those words that are true wherever they are said, and are a part of the usual arguments.
@@ -46,8 +46,9 @@ TRUISMS = any_of(
     independent.(?:identically|observations|data|samples?|draws|trials|given|cop(?:y|ies)|(?:random.)?variables)
     independent.(?:standard.|\$\d+\$|(?:bernoulli|exponential|normal|gaussian|poisson|gamma|geometric)s?\b)\w*
     (?:terms?|constant|factors?|parts?).(?:\w+.){0,2}independent.of
-    (?:equality|tight).{0,30}(?:is|equals).the.(?:true.|exact.)?posterior
-    equality.{0,30}(?:distributions|densities).(?:are.(?:equal|the.same|identical)|agree|coincide) also(?=.\$\d+\$§)
+    (?:equality|tight).{0,30}(?:is|equals|at).the.(?:true.|exact.)?posterior
+    equality.{0,30}(?:distributions|densities|they|two).(?:are.(?:equal|the.same|identical)|agree|coincide)
+    also(?=.\$\d+\$§) (?:the.)?(?:last.|remaining.)?(?:expectation|term|sum|integral).has.no.(?:simple.)?closed.form
     (?:log\w*|exponential).is.(?:an?.)?(?:\w+.)?increasing (?:covariance|variance)\b.{0,30}positive.semi.?definite
     (?:up.to.an?|normali\w+|additive).constant (?:kl|divergence).is.(?:always.)?(?:never.|non.?)negative nothing.but
     none.other same.as.the.(?:claim|result|goal|right)"""

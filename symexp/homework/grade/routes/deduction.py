@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
 from itertools import islice
 from typing import TypeVar
 
-from symexp.homework.grade.routes.shapes import Shape, Term, of_term, times
+from symexp.homework.grade.routes.shapes import Atom, Shape, Term, constant, minus, of_term, plus, times
 
 MOST_PREMISES, LONGEST_RULE = 300, 6
 Key = TypeVar("Key")
@@ -36,7 +37,28 @@ class Premises:
 
 
 def follows(gap: Shape, premises: Sequence[Shape]) -> bool:
-    return bool(by_substitution(gap, dict(enumerate(premises))))
+    return bool(by_substitution(gap, dict(enumerate(premises)))) or not _rewritten(gap, premises)
+
+
+def _rewritten(gap: Shape, premises: Sequence[Shape]) -> Shape:
+    """With each premise such as ∇A = E[T] put in wherever its one factor stands, under a power too."""
+    pending = list(premises)
+    while pending and gap:
+        premise = pending.pop(0)
+        if found := next((x for x in sorted(premise, key=str) if len(premise) == 2 and _is_one_factor(x[0])), None):
+            ((atom, _),) = found[0]
+            value = minus(of_term(found[0]), times(premise, constant(1 / found[1])))
+            gap, *pending = (_with_value(x, atom, value) for x in (gap, *pending))
+    return gap
+
+
+def _is_one_factor(term: Term) -> bool:
+    return [(bool(atom.parts), power) for atom, power in term] == [(True, 1)]
+
+
+def _with_value(shape: Shape, atom: Atom, value: Shape) -> Shape:
+    powers = ((term, coefficient, max(0, dict(term).get(atom, 0))) for term, coefficient in shape)
+    return plus(reduce(times, [value] * k, of_term(term - {(atom, k)}, coefficient)) for term, coefficient, k in powers)
 
 
 def by_substitution(gap: Shape, premises: Mapping[int, Shape]) -> Weights | None:

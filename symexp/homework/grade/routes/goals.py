@@ -40,12 +40,11 @@ def with_short_names(goal: Link, links: Sequence[Link], values: Values) -> list[
 
 def with_bridges(links: Sequence[Link], values: Values) -> list[Link]:
     """And a step for each "this becomes", from the end of one chain to the start of the next."""
-    result = list(links[:1])
-    for last, link in pairwise(links):
+    result = list(links)
+    for last, link in pairwise(x for x in links if not x.step.is_definition):
         is_apart = last.step.chain != link.step.chain and last.right.shape != link.left.shape and link.is_right
         if is_apart and BECOMING.search(link.chain.sentence) and values.are_equal(link.left, last.right):
-            result.append(replace(link, left=last.right, right=link.left, sign="="))
-        result.append(link)
+            result.insert(result.index(link), replace(link, left=last.right, right=link.left, sign="="))
     return result
 
 
@@ -91,6 +90,9 @@ class Written:
 
     def rights(self) -> list[Side]:
         alike = self._like(self.goal.right, self.sides, self.goal.left)
+        if isinstance(self.goal.left.spelled_out, n.LogPartition):  # It is asked for in the goal's own parameter.
+            usual = {x.name for x in self.values.family.usual} - self.goal.right.node.free
+            alike = [x for x in alike if not x.node.free & usual]
         return alike or self._named_in_words() or self._with_z() or list(filter(self._is_as_good, self.sides))
 
     def unworked_lefts(self, forms: Forms) -> list[Side]:

@@ -105,7 +105,8 @@ class Groundwork:
 
     def has_the_kernel(self, posterior: Posterior) -> bool:
         formulas = (x for x in self.formulas if posterior.unknown[0].name in x.node.free)
-        return any(posterior.are_alike(x, posterior.joint) for x in formulas)
+        products = (self.page.side(n.Mul((build.ONE, *_factors(x))), x.statement) for x in formulas)
+        return any(posterior.are_alike(x, posterior.joint) for x in products)
 
     def _has_it_at(self, case: tuple[n.Slot, ...], posterior: Posterior) -> bool:
         """Alone, or as some of the factors of the joint, or of the terms of its logarithm."""

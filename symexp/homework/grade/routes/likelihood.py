@@ -145,8 +145,9 @@ class Likelihood:
         if len(terms) != 1 or link.step.kind != "identity" or link.left.node == side.node:
             return False
         squares = (x.base for x in terms[0].walk() if isinstance(x, n.Pow) and x.exponent == build.TWO)
-        distances = (link.page.side(base, side.statement).shape for base in squares)
-        is_least = any(s.is_multiple(x, estimate.gap) for x in distances) or _is_a_divergence(terms[0], estimate)
+        at_estimate = (n.Slot(self.target.text, estimate.right.node),)
+        zeros = (n.Relation(n.Let(at_estimate, n.Add((x, build.ONE))), build.ONE) for x in squares)
+        is_least = any(self.values.holds(x, side.statement) for x in zeros) or _is_a_divergence(terms[0], estimate)
         return (is_least or is_bounded) and (self.is_a_form(side) or self.is_a_loss(side.node, side.statement))
 
     def is_a_form(self, side: Side) -> bool:

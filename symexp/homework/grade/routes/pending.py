@@ -109,8 +109,10 @@ def through_logarithm(atom: s.Atom) -> Iterator[s.Atom]:
 
 
 def is_moment(atom: s.Atom) -> bool:
-    """Whether it is the mean of an explicit formula."""
-    inside = [x.kind for part in atom.parts for x in s.atoms(part) if x.kind in {*OF_THE_MODEL, "Derivative"}]
+    """Whether it is the mean of an explicit formula, and no chance of an event."""
+    inside = [
+        x.kind for part in atom.parts for x in s.atoms(part) if x.kind in {*OF_THE_MODEL, "Derivative", "Compare"}
+    ]
     return atom.kind == "Sum" and inside == ["Probability"]
 
 

@@ -259,13 +259,21 @@ def unstated_range(case: Case) -> str | None:
     return None
 
 
+def _may_be_a_likelihood(case: Case) -> bool:
+    """As p(x | π) may be, where no words say what varies."""
+    head = forms.head_of(case.link.sides[0])
+    given = {x[0].text for x in head.arguments.given} if head else set()
+    return bool(given & case.link.scope.model_parameters) and not Cue.VARYING.search(case.link.words)
+
+
 def proportional_in_one(case: Case) -> str | None:
-    if case.link.sign != "propto" or case.is_given:
-        return None
     link, reader = case.link, case.reading.reader
+    if link.sign != "propto" or (case.is_given and not _may_be_a_likelihood(case)):
+        return None
     is_likelihood = has_data(case.left) and not link.position and not Cue.VARYING.search(link.words)
     plain = Statement.of(n.Relation(case.left, case.right), reader)
-    for name in sorted(x for x in case.left.free & case.right.free if is_likelihood or x in link.scope.parameters)[:5]:
+    shared = case.right.free & (link.scope.model_parameters if case.is_given else case.left.free)
+    for name in sorted(x for x in shared if is_likelihood or x in link.scope.parameters)[:5]:
         if case.judge.test(statements.proportional(plain, [name], reader)).holds:
             return f"it holds as a function of {split_name(name)[1]} alone, and nothing says that this is meant"
     return None

@@ -23,7 +23,9 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
         return False
     formulas = {*_formulas(link, before, forms)}
     worked = chains_of(x for x in before if _works_something_out(x)) - formulas
-    shows_its_parts = link.left.shape in forms.starts and not forms.is_short(link.right)
+    shows_its_parts = link.left.shape in forms.starts and (
+        not forms.is_short(link.right) or link.right.operations == {"Probability"}
+    )
     return bool(formulas) and len(formulas) + len(worked) + shows_its_parts > 1
 
 
@@ -36,9 +38,9 @@ def _formulas(link: Link, before: Sequence[Link], forms: Forms) -> Iterator[int]
         yield from [-1] * (posterior.law != left.spelled_out and groundwork.has_the_kernel(posterior))
         return
     is_for_a = left.operations == {"LogPartition"}
-    if not (is_for_a or left.is_derivative or forms.pending.is_of_log_p):
-        return  # A moment takes its own sum.
-    own = {x.step.chain for x in from_chain_starts(before) if _gives_a_formula(x, forms) or x.piece == NATURAL}
+    if forms.pending.is_closed and not (is_for_a or left.is_derivative or forms.pending.is_of_log_p):
+        return  # An explicit moment takes its own sum.
+    own = {x.step.chain for x in from_chain_starts(before) if _gives_a_formula(x, forms) or _gives_theta(x)}
     density = build.log(define.probability(family, family.modelled, family.conditioned))
     is_loose = not own and (groundwork.has(density) or (not left.is_score and any(groundwork.scores())))
     yield from own or [-1] * is_loose
@@ -58,6 +60,12 @@ def _gives_a_formula(link: Link, forms: Forms) -> bool:
         return not side.operations >= other.operations and bool(side.node.free)
 
     return link.sign == "=" and is_wanted(link.left) and (is_simpler(link.right, link.left) or link.step.is_definition)
+
+
+def _gives_theta(link: Link) -> bool:
+    family = link.page.family
+    is_named = link.left.spelled_out in (n.Name(x.name) for x in family.parameters) and bool(family.usual)
+    return link.piece == NATURAL or is_named
 
 
 def _works_something_out(link: Link) -> bool:
