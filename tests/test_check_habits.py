@@ -170,7 +170,7 @@ dr :: - :: With $t = cx^2$ we get $x\,dx = dt/(2c)$
 dr :: - :: Let $t = cx^2$. Then $$x\,dx = \frac{dt}{2c}$$
 dr :: - :: Let $x = e^u$. Then $$du = e^{-u}dx$$
 dr :: pareto :: Substitute $u = (m/x)^\alpha$, so that $du = -p(x)\,dx$
-uu :: gaussian-known-variance :: Write $x = \mu+\sigma z$, where $z$ is standard normal. $$\frac{(x-\mu)^2}{\sigma^2} = z^2$$
+dr :: gaussian-known-variance :: Write $x = \mu+\sigma z$, where $z$ is standard normal. $$\frac{(x-\mu)^2}{\sigma^2} = z^2$$
 u :: mu ~ Normal(0, tau^2); x ~ Normal(mu, 1) :: The derivative vanishes where $\mu(1+1/\tau^2) = x$.
 r :: plain :: For any two parameters $\alpha$ and $\beta$, $KL(p_\alpha\|p_\beta) = (\alpha-\beta)^T\nabla A(\alpha) - A(\alpha) + A(\beta)$
 w :: plain :: For any two parameters $\alpha$ and $\beta$, $KL(p_\alpha\|p_\beta) = (\alpha-\beta)^T\nabla A(\beta) - A(\alpha) + A(\beta)$
@@ -244,6 +244,14 @@ u :: - :: $$p(\tilde y\mid D) = \int p(\tilde y\mid\theta)\,p(\theta)\,d\theta.$
 r :: binomial :: With $\mu\mid x\sim\mathrm{Beta}(a+x,\ b+N-x)$, the posterior mean is $\mathbb E[\mu\mid x]=\frac{a+x}{a+b+N}$.
 udr :: - :: Maximise $xy$ subject to $x+y=c$. Substituting, $f(x)=x(c-x)$ has $f'(x)=c-2x$.
 du :: - :: Let $x_0$ and $\epsilon$ be independent standard normal variables and $x_1=\sqrt{1-\beta}\,x_0+\sqrt\beta\,\epsilon$. Then $\operatorname{Var}(x_1) = 1$.
+dw :: bernoulli :: $\ell'(\mu)=\frac m\mu-\frac{N-m}{1-\mu}$. Differentiating once more, $$\ell''(\mu)=-\frac m{\mu^2}+\frac{N-m}{(1-\mu)^2}.$$
+dr :: bernoulli :: $\ell'(\mu)=\frac m\mu-\frac{N-m}{1-\mu}$. Differentiating once more, $$\ell''(\mu)=-\frac m{\mu^2}-\frac{N-m}{(1-\mu)^2}.$$
+ur :: - :: $$P(\text{at least one fails})=1-0.1^5=0.99999 .$$
+u :: - :: $$P(\text{next}=w|c) = \frac{c_w+\alpha}{N+V}$$
+r :: plain :: $$D(p_{\theta_1}\|p_{\theta_2})=A(\theta_2)-A(\theta_1)-\nabla A(\theta_1)^\top(\theta_2-\theta_1).$$
+u :: exponential :: Jeffreys' prior for the rate is thus $\pi(\lambda)\propto\lambda^{-2}$.
+dru :: - :: Maximise $$F(m)=hm-m^2.$$ We find $F'(m)=h-2m$, so the optimum is at $m=2h$.
+ddr :: chi-squared :: It is a gamma with $\alpha = k/2$ and $\beta = 1/2$.¶¶$$\mathrm{Var}[x] = \frac{\alpha}{\beta^2}$$
 """
 
 

@@ -78,7 +78,7 @@ def marked(tmp_path_factory):
         (RATE, "STEPS The second derivative is positive, so this is a maximum."),
         (RATE, r"STEPS As $\ell$ is convex, it is the maximum."),
         (RATE, "STEPS This is the sample mean."),
-        (MEAN, r"STEPS The variance is $\lambda^2$."),
+        (MEAN, r"STEPS The variance equals $\lambda^2$."),
         (MEAN, "STEPS The same holds for a geometric law."),
     ],
 )

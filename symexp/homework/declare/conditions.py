@@ -112,7 +112,8 @@ def _is_a_setting(chain: Chain, item: Item, letter: str, scope: Scope) -> bool:
     is_value = forms.is_number(chain.sides[-1]) or (
         chain.sides[-1][0].text == item.text and not item.primes and bool(item.lower) == bool(chain.sides[-1][0].lower)
     )
-    is_introduced = Cue.DEFINING.search(chain.sentence) and not scope.is_parameter(letter)
+    is_spare = scope.is_given and letter not in scope.model_names | scope.model_letters
+    is_introduced = (Cue.DEFINING.search(chain.sentence) or is_spare) and not scope.is_parameter(letter)
     return letter in scope.usage.indices | {scope.usage.count, "t"} or (is_value and chain.inline and not is_introduced)
 
 

@@ -285,6 +285,12 @@ def derivative_of(
     """f′(a), or Ȧ(θ). None if f′ has a definition of its own, or f is no function."""
     order = item.primes or len(item.accent) - 2
     plain = replace(item, primes=0, accent="" if item.accent in ("dot", "ddot") else item.accent, upper=[])
+    if (
+        order > 1
+        and not definition_of(reader, reader.symbol(plain))
+        and reader.symbol(first := replace(plain, primes=1)).key in reader.scope.definitions
+    ):
+        plain, order = first, order - 1  # Only f′ was given a formula.
     own, arguments = reader.symbol(plain), forms.arguments(fence.inside).all
     letters = reader.scope.function_letters | reader.scope.model_letters | {"sigma", "psi", "Gamma", "Phi"}
     if definition_of(reader, reader.symbol(item)) or (own.letter not in letters and not definition_of(reader, own)):

@@ -112,7 +112,9 @@ def _unwritten_target(reader: Reader, sign: Item, body: Items) -> Items:
 
 def _argument_after(reader: Reader, sign: Item, body: Items) -> Items:
     scope, start = reader.scope, [x for x in forms.terms(body)[0] if not forms.is_word(x, "log")]
-    if not (head := forms.head_of(start[:2]) or forms.head_of(start[:1])):
+    is_turned = start[1:] and start[1].is_fence() and start[1].inside and not starts_with_one(start[1].inside)
+    call = [start[0], replace(start[1], upper=[])] if is_turned else start[:2]  # As in ∇A(η)ᵀ, but not ∇Z (∇Z)ᵀ.
+    if not (head := forms.head_of(call) or forms.head_of(start[:1])):
         return ()
     own = scope.definitions.get(reader.symbol(head.item).key)
     written = (head if head.fence or not own else own.head).arguments.all
@@ -306,7 +308,7 @@ def _through_parameters(reader: Reader, body: Node, target: Node, whole: Item | 
         inputs = sorted(vector.free & reader.scope.parameters)
     slopes = [(n.Derivative(body, n.Name(x)), n.Derivative(vector, n.Name(x))) for x in inputs]
     if len(inputs) == 1 and not indices:
-        if reader.scope.is_array(inputs[0]) and body.has(n.Rows, n.Objective):
+        if reader.scope.is_array(inputs[0]) and (body.has(n.Rows, n.Objective) or target.has(n.Probability)):
             reader.doubts.append("it is not clear what is held fixed in a derivative in a formula of a vector")
         if reader.scope.is_array(inputs[0]) and reader.either("a number made of a vector"):  # Such as σ(wᵀx).
             return n.Div(*(n.Dot(slope, slopes[0][1]) for slope in slopes[0]))

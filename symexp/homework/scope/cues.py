@@ -16,7 +16,8 @@ class Cue(Enum):
     CONCLUDING = r"\b(?:then|hence|thus|therefore|so|gives?|yields?|get|obtain|follows that)(?: for \$[^$]*\$)?\W*$"
     FOUND = (
         r"\b(?:m(?:ax|in)im\w+(?: \$[^$]*\$)?|conjugate|MLE|(?:MAP|ML|likelihood) estimat\w+"
-        r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|Jeffreys\S* prior)"
+        r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|optimum is"
+        r"|Jeffreys\S* prior(?: for [\w$ ]+?)?)"
         r" (?:is|at)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
         r"|\b(?:peaks|vanishes|occurs|attained|reached|largest|smallest|least|zero) at\W*$"
         r"|\b(?:m(?:ax|in)imi[sz]er|root) of\b.* is\W*$"

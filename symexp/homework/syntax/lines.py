@@ -107,6 +107,8 @@ class _Spot:
         is_stray = item.kind == "word" and (self.has_gap or not self.piece) and not self.is_name
         if not (_is_remark(item) or is_stray) or (self.piece and not self.is_complete):
             return None
+        if item.kind == "fence" and self.piece and self.piece[-1].text in ("P", "p", "Pr", "E") and not self.has_gap:
+            return None  # An event in words.
         starts_line = self.is_in_first_piece and not (self.piece or self.has_gap)
         if item.kind == "text" and starts_line and following and following.kind == "relation":
             return None  # Words stand for the left side.

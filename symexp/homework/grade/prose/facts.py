@@ -78,6 +78,7 @@ class Facts:
             rf"\bthe (prior|likelihood)(?: kernel| density)? {GIVES} {FORMULA}$": self._is_that_factor,
             # remarks.py tests these formulas.
             rf"\b{RANGE} {FORMULA}(?: for convergence)?": self._is_a_range,
+            rf"^for {FORMULA} (?:the \w+|it) (?:diverges|is infinite)$": self._is_a_range,
             rf"(?:\bkernel of )?(?:\ban? |\bthe )?{FORMULA}": self._is_a_law,
             rf"(?:\bkernel of )?(?:\ban? )?\b(gamma|beta|normal|gaussian)(?: \w+)? {ARGUMENTS}": self._is_the_posterior,
         }

@@ -21,6 +21,7 @@ from symexp.language.signs import BOUNDS
 
 FREE = ("carried", "undone")  # Wrong steps that only follow from an earlier slip.
 OTHER_CASES = re.compile(r"(?:\$[^$]*\$,? (?:or|and) )+$")
+A_ROOT = re.compile(r"\b(?:zero|vanishes) at\W*$")
 MISREADINGS = ("unbound", "index")
 ON_A_FALSE_START = 0.5  # The largest share where the very first step is wrong.
 STEPS_MISSING = 2  # Taken to be left, when a route stops short.
@@ -138,7 +139,7 @@ def _names_a_case(step: Step, page: Page) -> bool:
     """As in "the slope is positive for λ < 1/x̄", or "if x̄ = 0 or x̄ = 1", which claim nothing."""
     chain = page.problem.chains[step.chain]
     is_bound = all(sign.text in BOUNDS for sign in chain.signs)
-    is_a_value = len(chain.sides) == 2 and is_number(chain.sides[1])
+    is_a_value = len(chain.sides) == 2 and (is_number(chain.sides[1]) or bool(A_ROOT.search(chain.before)))
     return chain.inline and (is_bound or is_a_value) and bool(Cue.CASE.search(OTHER_CASES.sub("", chain.before)))
 
 

@@ -17,10 +17,7 @@ from symexp.language import nodes as n
 from symexp.language.nodes import Node
 
 EXPONENTIATING = re.compile(r"exponentia|\bexp\b", re.IGNORECASE)
-BECOMING = re.compile(
-    r"\b(?:this|that|which|it|the \w+) (?:then |now )?(?:becomes|is|equals|(?:turns in|reduces |simplifies )to)\W*$",
-    re.IGNORECASE,
-)
+BECOMING = re.compile(r"\b(?:becomes|is|equals|leav\w+|giv\w+|yield\w+|get|obtain|with|(?:in)?to)\W*$")
 TAKING_LOGS = re.compile(r"\btak\w+ (?:the )?log", re.IGNORECASE)
 
 

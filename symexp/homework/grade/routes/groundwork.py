@@ -10,6 +10,7 @@ from itertools import combinations
 from symexp.family import definitions as define
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.links import OPERATIONS, SYMBOLS, Link, Side
+from symexp.homework.grade.routes.pending import kinds_in
 from symexp.homework.grade.routes.posteriors import Posterior
 from symexp.homework.grade.routes.route import chains_of
 from symexp.homework.grade.routes.written_out import factors_in, values_in
@@ -55,6 +56,13 @@ class Groundwork:
         sides = (self.page.side(x, self.link.left.statement) for x in (wanted, n.Neg(wanted)))
         return any(self.values.are_equal(formula, side) for side in sides for formula in self.formulas)
 
+    def has_log_p(self) -> bool:
+        return self.has(build.log(self._density))
+
+    @cached_property
+    def _density(self) -> Node:
+        return define.probability(self.family, self.family.modelled, self.family.conditioned)
+
     def has_each_case(self, wanted: Node) -> bool:
         """At y = 0 and at y = 1, say."""
         variable = self.family.modelled[0]
@@ -70,14 +78,31 @@ class Groundwork:
         is_worked = len(self._sums) > 1 or moment != self.goal.left.spelled_out
         return is_worked and any(self._has_the_terms(x, side, wanted) for x, side in self._sums)
 
-    def has_summed_every_moment(self) -> bool:
+    def has_summed_the_density(self) -> bool:
+        """Whether a step gives its sum a formula, which is more than 1 or Z."""
+        valued = (
+            x for x in self.before if any("LogPartition" not in kinds_in(y) | {y.kind} for y in x.right.outer_atoms)
+        )
+        sums = ((y, x.left) for x in valued if not x.right.sums for y in x.left.written if isinstance(y, n.Sum))
+        return any(self._has_the_terms(x, side, self._density) for x, side in sums)
+
+    def has_a_recurrence(self) -> bool:
+        """Whether a step takes the sum of every moment to another sum, as integration by parts does."""
+        sides = (x.left for x in self.before if x.gap and all(y.sums and not y.probabilities for y in x.sides))
+        return self.has_summed_every_moment([(x, y) for y in sides for x in y.written if isinstance(x, n.Sum)])
+
+    def has_summed_every_moment(self, sums: Sequence[tuple[n.Sum, Side]] | None = None) -> bool:
         """Whether one of the sums is that of E[xᵏ], E[exp(tx)] or E[sˣ], for a letter that is not the model's."""
-        family = self.family
-        density, variable = define.probability(family, family.modelled, family.conditioned), family.modelled[0].name
-        for total, side in self._sums:
+        density, variable = self._density, self.family.modelled[0].name
+        for total, side in self._sums if sums is None else sums:
             for letter in map(n.Name, sorted(total.free - self.page.scope.model_names)[:2]):
                 x = n.Name(variable)
-                weights = (n.Pow(x, letter), build.exp(n.Mul((letter, x))), n.Pow(letter, x))
+                weights = (
+                    n.Pow(x, letter),
+                    n.Pow(x, n.Add((letter, build.ONE))),
+                    build.exp(n.Mul((letter, x))),
+                    n.Pow(letter, x),
+                )
                 if any(self._has_the_terms(total, side, n.Mul((density, weight))) for weight in weights):
                     return True
         return False
@@ -92,7 +117,7 @@ class Groundwork:
     def scores(self) -> Iterator[Side]:
         """The formulas for the slope of log p, in any parameter."""
         family, context = self.family, self.link.left.statement
-        density = build.log(define.probability(family, family.modelled, family.conditioned))
+        density = build.log(self._density)
         slopes = [
             self.page.side(n.Derivative(density, n.Name(x.name)), context) for x in family.usual or family.parameters
         ]

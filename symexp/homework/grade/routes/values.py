@@ -39,7 +39,8 @@ class Values:
     def fails_somewhere(self, link: Link) -> bool:
         """Whether a right step is no identity: it holds only at the optimum, or in a case that the page names."""
         left, right, context = link.left.node, link.right.node, link.left.statement
-        if link.left.spelled_out == right:
+        is_built_from_others = any(law.variables & (left.free | right.free) for law in link.page.scope.laws)
+        if link.left.spelled_out == right or is_built_from_others:  # As x is from z, after x = μ + σz.
             return False
         if link.sign != "propto" and CONSTANT.text not in left.free | right.free:
             return self._holds(n.Relation(left, right, link.sign), context, False) is False

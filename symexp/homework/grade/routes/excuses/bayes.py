@@ -26,7 +26,7 @@ def applies_bayes_rule(link: Link, before: Sequence[Link], forms: Forms) -> bool
         return False
     is_begun = link.sign == "propto" or len(before) > 1 or not forms.is_bare_result(link.right, link)
     if is_begun and all(is_finite(x.domain) for x in posterior.unknown):  # There, weights or odds will do.
-        weighed = any(x.sign == "propto" or len(x.probabilities) > 1 for x in _written_out(before))
+        weighed = any(x.sign == "propto" or len(x.probabilities) > 1 for x in _written_out(before, forms.goal))
         return weighed or _gives_a_law_of(posterior.data, before) or posterior.has_the_likelihood_apart(link)
     return is_begun and _shows_the_data(Groundwork(link, before, forms), posterior)
 
@@ -36,7 +36,7 @@ def averages_the_posterior(link: Link, before: Sequence[Link], forms: Forms) -> 
     posterior = Posterior(forms.goal, forms.values)
     if posterior.law in (None, forms.goal.left.spelled_out) or not posterior.data:
         return False
-    if link.right.node.has(n.Covariance):
+    if any(isinstance(x, n.Covariance) and x.left != x.right for x in link.right.written):
         return True
     groundwork = Groundwork(link, before, forms)
     is_named = any(map(posterior.law_named_by, link.page.remarks_beside([link])))
@@ -56,5 +56,7 @@ def _gives_a_law_of(data: Variables, links: Sequence[Link]) -> bool:
     return any(slot.variable in {x.name for x in data} for law in laws for slot in law.of)
 
 
-def _written_out(links: Sequence[Link]) -> list[Link]:
-    return [x for x in from_chain_starts(links) if x.gap and not x.right.operations & {"Probability", "Sum"}]
+def _written_out(links: Sequence[Link], goal: Link | None = None) -> list[Link]:
+    """They may keep the kinds of sum that the goal's result has."""
+    unworked = {"Probability", "Sum"} - (goal.right.operations if goal else set())
+    return [x for x in from_chain_starts(links) if x.gap and not x.right.operations & unworked]

@@ -3,9 +3,8 @@
 A result that is only dressed up, or that goes round in a circle, has none of those formulas before it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from symexp.family import definitions as define
 from symexp.homework.declare.standard_form import NATURAL
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.groundwork import Groundwork
@@ -13,37 +12,50 @@ from symexp.homework.grade.routes.links import Link, Side, from_chain_starts
 from symexp.homework.grade.routes.pending import bends_a_moment, is_moment
 from symexp.homework.grade.routes.posteriors import Posterior
 from symexp.homework.grade.routes.route import chains_of
-from symexp.language import build
 from symexp.language import nodes as n
+
+NORMALISERS = ("gamma", "beta")
 
 
 def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> bool:
     """It takes one formula of the kind that the goal calls for, and one more sign of work."""
     if link.sign != "=" or bends_a_moment(link.right):
         return False
-    formulas = {*_formulas(link, before, forms)}
-    worked = chains_of(x for x in before if _works_something_out(x)) - formulas
-    shows_its_parts = link.left.shape in forms.starts and (
+    before = [x for x in before if x.chain.signs[0].text != "sim"]  # To name the posterior is not to find it.
+    left, posterior = forms.goal.left, Posterior(forms.goal, forms.values)
+    groundwork = Groundwork(link, before, forms)
+    if posterior.law:
+        return posterior.law != left.spelled_out and _has_the_posterior(groundwork, posterior, forms)
+    if forms.pending.is_closed and left.sums and not (left.is_derivative or forms.pending.is_of_log_p):
+        return groundwork.has_a_recurrence() or _shows_a_normaliser(link, forms)  # A moment takes its own sum.
+    if left.operations == {"LogPartition"} and groundwork.has_summed_the_density():
+        return True
+    formulas = chains_of(x for x in from_chain_starts(before) if _gives_a_formula(x, forms) or _gives_theta(x))
+    worked = chains_of(filter(_works_something_out, before)) - formulas
+    count = len(formulas) or groundwork.has_log_p() or (not left.is_score and any(groundwork.scores()))
+    return count > 0 and count + len(worked) + _shows_its_parts(link, forms) > 1
+
+
+def _has_the_posterior(groundwork: Groundwork, posterior: Posterior, forms: Forms) -> bool:
+    """For a moment of it."""
+    steps = [x for x in groundwork.before if x.gap and posterior.unknown[0].name in x.right.node.free]
+    is_worked = len(steps) > 1 or any(map(_works_something_out, groundwork.before))
+    is_worked = is_worked or _shows_its_parts(groundwork.link, forms) or _shows_a_normaliser(groundwork.link, forms)
+    return is_worked and (
+        groundwork.has_the_kernel(posterior) or (not steps and groundwork.has_the_likelihood(posterior))
+    )
+
+
+def _shows_a_normaliser(link: Link, forms: Forms) -> bool:
+    """On the way, E[x²] = Γ(a + 2)/Γ(a) shows what it was integrated by."""
+    is_new = link.right.outer_atoms - forms.goal.right.outer_atoms
+    return link.left.shape not in forms.starts and any(x.kind in NORMALISERS for x in is_new)
+
+
+def _shows_its_parts(link: Link, forms: Forms) -> bool:
+    return link.left.shape in forms.starts and (
         not forms.is_short(link.right) or link.right.operations == {"Probability"}
     )
-    return bool(formulas) and len(formulas) + len(worked) + shows_its_parts > 1
-
-
-def _formulas(link: Link, before: Sequence[Link], forms: Forms) -> Iterator[int]:
-    """The chains that have them. One that stands in a sentence, or inside another formula, counts as chain -1."""
-    before = [x for x in before if x.chain.signs[0].text != "sim"]  # To name the posterior is not to find it.
-    left, family, groundwork = forms.goal.left, forms.values.family, Groundwork(link, before, forms)
-    posterior = Posterior(forms.goal, forms.values)
-    if posterior.law:
-        yield from [-1] * (posterior.law != left.spelled_out and groundwork.has_the_kernel(posterior))
-        return
-    is_for_a = left.operations == {"LogPartition"}
-    if forms.pending.is_closed and not (is_for_a or left.is_derivative or forms.pending.is_of_log_p):
-        return  # An explicit moment takes its own sum.
-    own = {x.step.chain for x in from_chain_starts(before) if _gives_a_formula(x, forms) or _gives_theta(x)}
-    density = build.log(define.probability(family, family.modelled, family.conditioned))
-    is_loose = not own and (groundwork.has(density) or (not left.is_score and any(groundwork.scores())))
-    yield from own or [-1] * is_loose
 
 
 def _gives_a_formula(link: Link, forms: Forms) -> bool:

@@ -18,7 +18,6 @@ from symexp.language.nodes import Node
 from symexp.language.signs import BOUNDS, LESS
 
 ARGUMENTS = (n.Number, n.Name, n.Add, n.Mul, n.Pow, n.Call)
-NORMALISERS = ("gamma", "beta")
 NO_CONSTANT = re.compile(r"oo\b.{0,200}constant (?:is|must be) \W*(?:zero|0)")
 
 
@@ -136,9 +135,7 @@ def reads_off_a_moment(link: Link, before: Sequence[Link], forms: Forms) -> bool
         return False
     groundwork = Groundwork(link, before, forms)
     is_bare = link.left.shape in forms.starts and forms.is_short(link.right)
-    # On the way, E[x²] = Γ(a + 2)/Γ(a) shows the normaliser that it was integrated by.
-    is_integrated = link.left.shape not in forms.starts and any(x.kind in NORMALISERS for x in link.right.atoms)
-    return is_integrated or groundwork.has_summed(asked) or (not is_bare and groundwork.has_summed_every_moment())
+    return groundwork.has_summed(asked) or (not is_bare and groundwork.has_summed_every_moment())
 
 
 def reads_off_a_slope(link: Link, before: Sequence[Link], forms: Forms) -> bool:
