@@ -140,11 +140,11 @@ r :: The Gamma density is $$f(x; a, b) = \frac{b^a}{\Gamma(a)} x^{a-1} e^{-bx}$$
 w :: The Gamma density is $$f(x; a, b) = \frac{b^a}{\Gamma(a)} x^{a} e^{-bx}$$
 w :: The normal density is $$p(y | m) = \frac{1}{\sqrt{2 \pi s}} e^{-\frac{(y - m)^2}{2 s^2}}$$
 d :: A truncated Poisson has $$p(x; r) = \frac{r^x e^{-r}}{x! (1 - e^{-r})}$$
-d :: This exponential family has $$p(x; t) = t e^{-t (x-1)}$$
+u :: This exponential family has $$p(x; t) = t e^{-t (x-1)}$$
 dr :: $$L(r) = \prod_{i=1}^n r e^{-r x_i}$$ The log-likelihood is $$\ell(r) = n \log r - r \sum_{i=1}^n x_i$$
 dw :: $$L(r) = \prod_{i=1}^n r e^{-r x_i}$$ The log-likelihood is $$\ell(r) = n \log r + r \sum_{i=1}^n x_i$$
 dr :: $$L(r) = \prod_{i=1}^n r^{x_i} e^{-r}/x_i!$$ The log-likelihood is $$\ell(r) = \sum_{i=1}^n x_i \log r - n r$$
-dd :: $$L(r) = \prod_{i=1}^n r e^{-r x_i}$$ The loss is $$\ell(r) = r \sum_{i=1}^n x_i - n \log r$$
+du :: $$L(r) = \prod_{i=1}^n r e^{-r x_i}$$ The loss is $$\ell(r) = r \sum_{i=1}^n x_i - n \log r$$
 dr :: $$p(t | y) \propto t^{y+a-1} (1-t)^{n-y}$$ so $t | y \sim Beta(y + a, n - y + 1)$.
 dw :: $$p(t | y) \propto t^{y+a-1} (1-t)^{n-y}$$ so $t | y \sim Beta(y + a, n - y)$.
 dw :: $$p(t | y) \propto t^{y+a-1} (1-t)^{n-y} \sim Beta(y + a, n - y)$$
@@ -190,7 +190,7 @@ u :: Let $W$ be a matrix, with entries $W_{ij}$. $$\nabla_W a^T W b = b a^T$$
 r :: Let $W$ be a matrix, with entries $W_{ij}$. $$\nabla_W a^T W b = a b^T$$
 r :: Let $X \sim \mathrm{Poisson}(r)$. The variance is $v = r$.
 w :: Let $X \sim \mathrm{Poisson}(r)$. The variance is $v = r^2$.
-d :: Let $X_1, ..., X_n \sim \mathrm{Poisson}(r)$. The mean is $c = \frac1n \sum_i X_i$.
+u :: Let $X_1, ..., X_n \sim \mathrm{Poisson}(r)$. The mean is $c = \frac1n \sum_i X_i$.
 r :: The minimiser of $\sum_{i=1}^n (x_i - c)^2 + k c^2$ is $$\hat c = \frac{\sum_{i=1}^n x_i}{n + k}$$
 w :: The minimiser of $\sum_{i=1}^n (x_i - c)^2 + k c^2$ is $$\hat c = \frac{\sum_{i=1}^n x_i}{n - k}$$
 ru :: For an orthogonal matrix $U$, $$\|Ux\|^2 = x^T U^T U x = \|x\|^2$$

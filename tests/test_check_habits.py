@@ -153,10 +153,10 @@ w :: - :: Let $$r_{nk} = \frac{\rho_{nk}}{\sum_j \rho_{nk}}$$
 d :: - :: Let $$r_{nk} = \frac{\rho_{nk}}{\sum_j \rho_{nj}}$$
 w :: - :: $$G = \sum_{n=1}^N \log \sum_{n=1}^N \pi_k f_k(x_n)$$
 w :: - :: $$C(\theta) = \log\sum_{i=1}^m e^{\theta_j}$$
-d :: - :: $$G_j = \sum_{i=1}^m (y - h(x)) x_j$$
-d :: - :: $$G = \sum_j \sum_{i=1}^m \log\sigma_j$$
-d :: - :: $$G = \prod_{i=1}^n a_n$$
-dd :: - :: Let $c = x_i^2$. $$G = \sum_{i=1}^m c w_k$$
+d :: - :: Define $$G_j = \sum_{i=1}^m (y - h(x)) x_j$$
+d :: - :: Define $$G = \sum_j \sum_{i=1}^m \log\sigma_j$$
+d :: - :: Define $$G = \prod_{i=1}^n a_n$$
+dd :: - :: Let $c = x_i^2$. Define $$G = \sum_{i=1}^m c w_k$$
 r :: bernoulli :: If $\mu = 0.8$ the natural parameter is $\theta = \log 4$.
 w :: gaussian :: The variance is recovered from the natural parameters as $$\sigma^2 = -\frac{1}{\theta_2}$$
 r :: gaussian :: The variance is recovered from the natural parameters as $$\sigma^2 = -\frac{1}{2\theta_2}$$
@@ -252,6 +252,13 @@ r :: plain :: $$D(p_{\theta_1}\|p_{\theta_2})=A(\theta_2)-A(\theta_1)-\nabla A(\
 u :: exponential :: Jeffreys' prior for the rate is thus $\pi(\lambda)\propto\lambda^{-2}$.
 dru :: - :: Maximise $$F(m)=hm-m^2.$$ We find $F'(m)=h-2m$, so the optimum is at $m=2h$.
 ddr :: chi-squared :: It is a gamma with $\alpha = k/2$ and $\beta = 1/2$.¶¶$$\mathrm{Var}[x] = \frac{\alpha}{\beta^2}$$
+rr :: x ~ Gamma(k, k) :: $E[e^{-hX}]=(1+h/k)^{-k}$ at cumulative hazard $h>0$.
+uu :: pca :: With $M=W^TW+\sigma^2I$, the posterior has $E[z\mid x]=M^{-1}W^T(x-\mu)$.
+u :: - :: In the E-step, $$P(A\mid h)=\frac{\theta_A^h(1-\theta_A)^n}{\theta_A^h(1-\theta_A)^{n-h}+\theta_B^h(1-\theta_B)^{n-h}}.$$
+ru :: - :: As $\int_0^\infty(1+x)e^{-\theta x}dx=\frac1\theta+\frac1{\theta^2}$, the constant must be $c=\frac{\theta}{\theta+1}$.
+d :: - :: Let $c=\frac{\theta}{\theta+1}$.
+dr :: log-normal :: Its log density is $\ell(\mu) = -\frac{(\log x-\mu)^2}{2\sigma^2} + \text{const}$, with $\ell'(\mu) = \frac{\log x-\mu}{\sigma^2}$.
+rr :: gaussian-mixture :: $$\log p(x,z=j) = \log\pi_j - \frac12\log(2\pi\sigma_j^2) - \frac{(x-\mu_j)^2}{2\sigma_j^2},$$ $$p(x) = \sum_j p(x,z=j)$$
 """
 
 

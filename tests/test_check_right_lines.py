@@ -39,7 +39,7 @@ x ~ Gamma(a, b) :: other_convention :: $$T(x) = (\log x, -x)$$
 x ~ Gamma(a, b) :: other_convention :: $$h(x) = 1/x$$
 plain :: r :: $$\nabla A(0) = \frac{\sum_x h(x) T(x)}{\sum_x h(x)}$$
 plain :: r :: $$A(2\theta) - A(0) = \int_0^2 \theta^T \nabla A(t \theta) dt$$
-x ~ Bernoulli(r) :: r :: $$P(x_1 = x_2) = r^2 + (1 - r)^2$$
+x ~ Bernoulli(r) :: unused_definition :: $$P(x_1 = x_2) = r^2 + (1 - r)^2$$
 x ~ Geometric(r) :: r :: For an integer $t \ge 0$, $$P(x \ge t) = (1 - r)^t$$
 x ~ Bernoulli(r) :: second_draw :: $$P(x_1 = 1 | \sum_{i=1}^n x_i = t) = t/n$$
 x ~ Poisson(r) :: second_draw :: $$E[x x'] = r^2$$

@@ -40,6 +40,7 @@ from symexp.language import nodes as n
 # No list of forms foresees all that people type, and one step must not cost the others their marks.
 MISHAPS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, MemoryError, RuntimeError, SymexpError)
 LOST = "symexp could not follow it"
+A_RESULT = "it is given as a result, and symexp cannot derive it from what the page declares"
 LOOK_AHEAD = 12  # Chains in which to look for conditions, or for the other pieces of a standard form.
 
 
@@ -286,7 +287,7 @@ def _unread(link: Link, reason: str) -> Taken:
 def _declared(link: Link, head: Head | None, written: Attempt) -> Taken:
     """A declaration is taken on trust. A result is not, though later steps may use it all the same."""
     if head and symbols.is_a_result(head, link):
-        return _unread(link, "it is given as a result, and symexp cannot derive it from what the page declares")
+        return _unread(link, A_RESULT)
     return Taken(link, written, is_definition=True)
 
 

@@ -12,10 +12,11 @@ from symexp.homework.diagnose.dependence import narrowed_down
 from symexp.homework.diagnose.diagnosis import Slip
 from symexp.homework.diagnose.false_rules import false_rule
 from symexp.homework.diagnose.stray_index import stray_in
-from symexp.homework.following import LOST, MISHAPS, Taken
+from symexp.homework.following import A_RESULT, LOST, MISHAPS, Taken
 from symexp.homework.judge import policies
 from symexp.homework.judge.judge import Finding, Judge
 from symexp.homework.judge.links import Attempt, Link
+from symexp.homework.judge.policies import blind_spots
 from symexp.homework.judge.policies.case import Case, Grasp
 from symexp.homework.judge.solving import solved_from
 from symexp.homework.judge.statements import Statement
@@ -23,11 +24,13 @@ from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Scope
 from symexp.homework.step import Excerpt, Step
-from symexp.homework.syntax.items import spelled, walk
+from symexp.homework.syntax.items import letters_in, spelled, walk
 from symexp.language import nodes as n
 from symexp.language.build import ZERO, as_printed
 from symexp.language.latex import SIGNS, latex
 from symexp.language.nodes import Node
+
+UNUSED = "unused_definition"  # A policy that is applied here, once the whole problem has been seen.
 
 
 class Marker:
@@ -37,6 +40,7 @@ class Marker:
         self.slips: list[Slip] = []
         self.doubted = set[int]()  # The last lines of chains that have a step which was not found right.
         self.unchecked = set[int]()  # The same, with a step that has no verdict.
+        self.contested = set[str]()
         self.grasp = Grasp.of([taken.attempt for taken in problem if not taken.is_definition])
 
     def steps(self) -> Iterator[Step]:
@@ -47,7 +51,7 @@ class Marker:
             try:
                 step = self._step(taken, chain, [x.attempt for x in around if x is not taken and not x.is_definition])
                 step = _as_stationary(step, taken.link, chain) or self._as_solving(step, number) or step
-                chain.append(_with_stray_index(step, taken.link) or step)
+                chain.append(_with_stray_index(step, taken.link) or self._as_unused(step, number) or step)
             except MISHAPS:
                 chain.append(_placed(taken, "unchecked", mistake="unread", explanation=[f"Not checked: {LOST}."]))
             if around[-1] is taken:
@@ -69,6 +73,21 @@ class Marker:
                 solved = _as_read(Taken(link, attempt), attempt.reading)
                 return replace(solved, reading=step.reading or solved.reading, given=attempt.given)
         return None
+
+    def _as_unused(self, step: Step, number: int) -> Step | None:
+        """A formula that nothing introduces and no other line uses is there as a result, and not as a name."""
+        link, attempt = self.problem[number].link, self.problem[number].attempt
+        is_on_trust = step.is_definition and step.verdict == "right" and not attempt.finding.outcome
+        if not is_on_trust or link.chain.signs[1:] or is_introduced(link) or not (head := link.chain.equated):
+            return None
+        if any(law.source[0] is head.item and law.is_normalised for law in self.scope.laws):
+            return None  # That it sums to 1 is a check of sorts.
+        others = [x.link for x in self.problem if x.link.chain is not link.chain]
+        is_last = all(x.chain.number < link.chain.number for x in others)
+        if not is_last or any(head.item.text in letters_in(side) for x in others for side in x.sides):
+            return None
+        cause = f"Not checked: {A_RESULT}."
+        return replace(step, verdict="unchecked", kind="identity", mistake="unread", explanation=[cause], policy=UNUSED)
 
     def _note_slip(self, chain: Sequence[Step]) -> None:
         """What the whole chain says is wrong too, and is what a later line would rely on."""
@@ -94,8 +113,10 @@ class Marker:
             return step
         attempt = attempt._replace(finding=self._despite_range(taken, attempt.statement) or attempt.finding)
         page = self.scope.borne_out, neighbours, self.grasp, self.slips, before, self.doubted, self.unchecked
-        case = Case(link, attempt, self.judge, *page)
+        case = Case(link, attempt, self.judge, *page, self.contested)
         if doubt := policies.doubt_about(case):
+            if doubt[0] == blind_spots.second_meaning.__name__ and link.chain.equated:
+                self.contested.add(link.chain.equated.item.text)
             return replace(
                 step, verdict="unchecked", mistake="unread", explanation=[f"Not checked: {doubt[1]}."], policy=doubt[0]
             )

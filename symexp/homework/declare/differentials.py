@@ -1,11 +1,13 @@
 """du = 2x dx, where u is defined by x. It says that du/dx = 2x."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
 from symexp.homework.judge.links import Link
+from symexp.homework.scope.cues import FORMULA
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Item, Items, walk
+from symexp.homework.syntax.items import Item, Items, letters_in, spelled, walk
 
 
 def as_derivatives(link: Link) -> Link | None:
@@ -21,7 +23,26 @@ def as_derivatives(link: Link) -> Link | None:
     for own, other in (letters.values(), reversed(letters.values())):
         if other.text in scope.defined_letters and own.text in scope.letters_through([other]):
             return replace(link, restated=(_per(own, link.sides[0]), _per(own, link.sides[1])))
+        if formula := _substituted_for(other, own, link):
+            sides = [_with_formula(_per(own, side), other, formula) for side in link.sides]
+            return replace(link, restated=(sides[0], sides[1]))
     return None
+
+
+def _substituted_for(letter: Item, new: Item, link: Link) -> Items:
+    """The formula after "substitute x = …", where x has a meaning already and so is not defined by it."""
+    formulas = (link.scope.usage.formulas.get(x, []) for x in re.findall(FORMULA, link.chain.sentence))
+    equations = (x[2:] for x in formulas if spelled(x[:2]) == f"{letter.text}=")
+    return next((x for x in equations if new.text in letters_in(x)), ())
+
+
+def _with_formula(items: Items, letter: Item, formula: Items) -> list[Item]:
+    def put_in(x: Item) -> Item:
+        if x.spelling == letter.spelling:
+            return forms.bracketed(formula)
+        return replace(x, parts=[[*map(put_in, part)] for part in x.parts])
+
+    return [*map(put_in, items)]
 
 
 def _is_a_differential(first: Item, second: Item) -> bool:

@@ -19,9 +19,11 @@ from symexp.homework.document import read_document
 from symexp.homework.document.macros import Macro, macros_of
 from symexp.homework.document.source import Source, files_of, read_sources
 from symexp.homework.grade.intake.matching import label_of
+from symexp.homework.grade.routes.as_asked import as_a_definition
 from symexp.homework.grade.routes.links import Link, Page
 from symexp.homework.grade.routes.pieces import asks_for_pieces
 from symexp.homework.grade.stored import NAME, NUMBER, TABLES, TEXT, TEXTS, WHOLE, checked
+from symexp.homework.marking import UNUSED
 
 KEYS = {"title": TEXT, "macros": TEXT, "partial": NUMBER, "nbgrader": TEXT, "question": TABLES}
 QUESTION_KEYS = {"name": NAME, "model": TEXT, "goal": TEXTS, "points": NUMBER, "steps": WHOLE, "partial": NUMBER}
@@ -165,7 +167,7 @@ def _true_steps(texts: Sequence[str], subject: Subject, macros: dict[str, Macro]
     for line, text in enumerate(texts, 1):
         if not (own := [step for step in page.steps if step.line == line]):
             raise SymexpError(f"The goal {text} is not a relation such as a = b.")
-        for step in own:
+        for step in (as_a_definition(x) if x.policy == UNUSED else x for x in own):
             if step.verdict != "right" or not (link := page.link(step)):
                 fault = "is not true" if step.verdict == "wrong" else "cannot be checked"
                 raise SymexpError(f"The goal {text} {fault}. {step.cause} {step.counterexample or ''}".strip())

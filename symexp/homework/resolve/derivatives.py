@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from symexp import limits
 from symexp.homework.resolve import arithmetic, names
-from symexp.homework.resolve.reader import Nudge, Reader, local_key, place_of
+from symexp.homework.resolve.reader import CONSTANT, Nudge, Reader, local_key, place_of
 from symexp.homework.scope.symbols import Symbol
 from symexp.homework.scope.usage import FUNCTION_LETTERS
 from symexp.homework.syntax import forms
@@ -215,7 +215,7 @@ def _last_dependent(reader: Reader, targets: list[Items], items: Items, factors:
 def differentiated(reader: Reader, body: Body, targets: list[Items]) -> Node:
     """The derivative in each target in turn."""
     if not targets:
-        return body()
+        return build.substitute(body(), {CONSTANT.text: build.ZERO})
     return _once(reader, lambda: differentiated(reader, body, targets[:-1]), forms.unwrapped(targets[-1]))
 
 

@@ -237,6 +237,15 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
     notation, written = reader.family.notation, arguments.all if arguments else []
     if not arguments and symbol.letter == notation.log_partition and _is_a_matrix(reader, item):
         return None
+    if (
+        not arguments
+        and symbol.letter == notation.base
+        and reader.family.usual
+        and item.text not in reader.usage.before_brackets
+    ):
+        reader.doubts.append(f"symexp takes {item.shown} for the base measure")
+        if reader.either("the base measure's letter is spare"):
+            return None
     if symbol.letter == notation.objective:
         return objectives.by_letter(reader, symbol, written)
     if symbol.letter in (notation.base, notation.statistic):

@@ -19,7 +19,7 @@ class Cue(Enum):
         r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|optimum is"
         r"|Jeffreys\S* prior(?: for [\w$ ]+?)?)"
         r" (?:is|at)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
-        r"|\b(?:peaks|vanishes|occurs|attained|reached|largest|smallest|least|zero) at\W*$"
+        r"|\b(?:peaks|vanishes|occurs|attained|reached|largest|smallest|least|zero|m(?:ax|in)imi[sz]ed over \S+) at\W*$"
         r"|\b(?:m(?:ax|in)imi[sz]er|root) of\b.* is\W*$"
     )
     MARGINALLY = r"\bmarginally\W*$"

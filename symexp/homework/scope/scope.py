@@ -312,7 +312,12 @@ class Scope:
 
     @cached_property
     def _data(self) -> frozenset[str]:
-        return frozenset(self.aliases.get(letter, letter) for letter in self.usage.data)
+        arrays = (
+            {x.name for x in self.family.usual if sizes_of(x.domain) or x.domain.has(n.Simplex)}
+            if self.family
+            else set()
+        )
+        return frozenset(self.aliases.get(letter, letter) for letter in self.usage.data) - arrays
 
     def is_global(self, name: str) -> bool:
         """Whether a variable has one value for the whole sample, as a parameter with a prior does."""

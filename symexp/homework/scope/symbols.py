@@ -208,6 +208,8 @@ def _is_index(piece: Items, item: Item, scope: Scope, either: Either) -> bool:
     if _picks_a_class(first.text, scope):  # As the y of μ_y does. That of φ_y may be only a label.
         is_parameter = scope.variable(letter) is None and letter not in scope.function_letters
         return is_parameter and not (first.is_bare and either(f"label {item.text}"))
+    if _is_given_numbers(first.text, item, scope):
+        return True
     if first.text in usage.indices:
         return first.text not in usage.random or first.text in "ijkln"
     return _is_last_entry(first.text, item, scope) or _is_spare_index(first.text, item, scope)
@@ -224,8 +226,15 @@ def _names_a_member(piece: Items, letter: str, scope: Scope) -> bool:
     return has_two and letter in (own, family.theta.text) and usage.summed.isdisjoint(usage.subscripts.get(letter, ()))
 
 
+def _is_given_numbers(index: str, item: Item, scope: Scope) -> bool:
+    """As the r of Jᵣ is, where Jᵣ has a formula in r, and J₁ and J₂ stand on the page."""
+    return (item.text, index) in scope.usage.sequences and len(scope.usage.numbered.get(item.text, ())) > 1
+
+
 def _is_numbered_entry(number: str, item: Item, scope: Scope) -> bool:
     """As x₁ is beside xᵢ, and μ₀ beside μ_y. A prior's μ₀ is a symbol of its own."""
+    if any(_is_given_numbers(x, item, scope) for x in scope.usage.subscripts.get(item.text, ())):
+        return True
     usage, others = scope.usage, scope.usage.subscripts.get(item.text, set())
     is_class = any(scope.is_discrete(x) or any(x in values for values in usage.random.values()) for x in others)
     is_counted = (

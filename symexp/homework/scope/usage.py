@@ -33,6 +33,7 @@ class Usage:
         self.subscripts = defaultdict[str, set[str]](set)  # For each letter, the letters in its subscripts.
         self.raised = defaultdict[str, Counter[str]](Counter)  # And those in its superscripts, as in x⁽ⁱ⁾ and xⁱ.
         self.numbered = defaultdict[str, set[str]](set)  # And the numbers that are a whole subscript of it.
+        self.sequences = set[tuple[str, str]]()  # J and r, where the formula for Jᵣ has r in an exponent.
         self.occurrences = Counter[str]()
         self.functions, self.before_brackets, self.alone = set[str](), set[str](), set[str]()
         self.random: dict[str, set[str]] = {}  # Letters left of the bar in a probability, with their written values.
@@ -155,6 +156,9 @@ class Usage:
             elif sign.text == "sim" and not (chain.head and chain.head.fence):
                 for argument in forms.arguments(left).of:
                     self._note_random(argument)
+        if (head := chain.equated) and not head.fence and (index := forms.only(head.item.lower)):
+            is_a_number = any(index.text in letters_in(x.upper) for x in walk(chain.sides[1]))
+            self.sequences |= {(head.item.text, index.text)} if is_a_number else set()
         if (head := chain.equated) and head.fence and all(map(forms.only, head.arguments.all)):
             self.functions.add(head.item.text)
 

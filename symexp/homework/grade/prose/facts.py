@@ -32,6 +32,7 @@ NOT_NEGATIVE = r"(?:always |strictly )?(?:positive(?: semi.?definite)?|non.?nega
 FREE_OF = r"(?:which|this|it|the hessian) (?:does not depend on|is the same for (?:all|every))|regardless of|whatever"
 GIVES = r"(?:is|contributes)(?: proportional to)?"
 ARGUMENTS = rf"(?:{FORMULA}|with (?:parameters|shape|mean) {FORMULA} and (?:rate |variance )?{FORMULA})"
+A_SCORE = re.compile(r"(?:score|derivative)\b.{0,24}$")
 # What may be called convex or concave. The one that was named last is meant.
 CURVED = (
     r"(?P<convex>negative log\w*\b(?!.likelihood)|normali[sz]er|partition|cumulant|exponential(?! famil))"
@@ -58,6 +59,7 @@ class Facts:
             rf"\bequality (?:\w+ ){{0,3}}(?:when|if|iff|at) {FORMULA}": self._holds_at_the_estimate,
             r"(?:\bhas|\band) (?P<first>mean|variance) (?P<second>\$\d+\$)(?!§)": self._has_that_moment,
             rf"\bis a gamma (?:\w+ )?with shape {FORMULA}": self._has_that_shape,
+            rf"^(?:which is |and is )?(?:strictly )?decreasing(?: in {FORMULA})?$": self._is_a_falling_score,
             r"\b(un)?biased\b": self._has_that_bias,
             rf"^{LEAD}(?P<first>.{{1,80}}?) {IS} (?P<second>.{{1,80}})$": self._are_equal,
             r"\b(?P<first>the (?:prior|sample) mean) (?P<second>\$\d+\$)(?!§)": self._are_equal,
@@ -154,6 +156,11 @@ class Facts:
         names = [x.name for x in family.usual] + [x.name for x in family.parameters]
         targets = [family.theta, *map(n.Name, names)]
         return [build.derivative(x, y, order) for x in (datum, n.Objective(family.theta)) for y in targets]
+
+    def _is_a_falling_score(self, _: Phrase, before: str) -> bool | None:
+        return (
+            self.is_estimate and not self.is_minimised and bool(A_SCORE.search(before)) and self._is_concave("")
+        ) or None
 
     def _is_minimised(self, *_: object) -> bool | None:
         return self.is_minimised if self.is_estimate else None

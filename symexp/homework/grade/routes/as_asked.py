@@ -10,6 +10,7 @@ from symexp.homework.grade.routes.posteriors import posterior_in
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.judge.policies.allowances import dropped_constant
 from symexp.homework.judge.policies.flukes import only_at_optimum
+from symexp.homework.marking import UNUSED
 from symexp.homework.step import Step
 from symexp.language import build
 from symexp.language import nodes as n
@@ -23,13 +24,15 @@ def as_asked(goals: Sequence[Link], steps: Sequence[Step], page: Page, values: V
     is_about_the_optimum = any(goal.step.kind == "optimum" for goal in goals)
 
     def excused(step: Step) -> Step:
+        if step.policy == UNUSED and (link := page.link(step)) and values.are_equal(link.right, goal.right):
+            return as_a_definition(step)  # It gives the result a name of its own, such as KL.
         if step.verdict == "right" or step is not firsts[step.chain]:
             return step
         if is_about_the_optimum and step.policy == only_at_optimum.__name__:  # It need not say that it is meant there.
             return replace(_right(step), kind="optimum")
         if is_about_the_optimum and _only_drops_constants(step, page):
             return _right(step)
-        return replace(_right(step), kind="definition", statement=None) if _changes_the_variable(step, page) else step
+        return replace(as_a_definition(step), statement=None) if _changes_the_variable(step, page) else step
 
     goal = goals[-1]
     return [_under_the_goals_law(_in_the_unknown(excused(step), goal, values), goal, values) for step in steps]
@@ -79,6 +82,10 @@ def _under_the_goals_law(step: Step, goal: Link, values: Values) -> Step:
     meant = step.statement.about(relation).with_free(goal.left.statement.free)
     is_mended = relation != step.statement.relation and values.holds(relation, meant)
     return replace(_right(step), statement=meant) if is_mended else step
+
+
+def as_a_definition(step: Step) -> Step:
+    return replace(_right(step), kind="definition")
 
 
 def _right(step: Step) -> Step:

@@ -84,9 +84,14 @@ class Forms:
         return not (self.is_short_sum and has_the_terms(side, self.goal, self.values))
 
     def _is_the_right_in_disguise(self, side: Side) -> bool:
-        """It has the very means and derivatives of the goal's right side, so only algebra is left."""
+        """It has the very means and derivatives of the goal's right side, or moments for its slopes of A."""
         own, wanted = ({x for x in y.atoms if x.kind in OPERATIONS} for y in (side, self.goal.right))
-        return bool(wanted) and own == wanted and self.values.are_equal(side, self.goal.right)
+        is_in_moments = bool(side.sums) and all(map(is_moment, side.sums)) and "Derivative" not in side.operations
+        is_renamed = (
+            is_in_moments and self.goal.left.sums and self.goal.right.operations == {"Derivative", "LogPartition"}
+        )
+        is_alike = own == wanted or (is_renamed and self.goal.left.is_derivative)
+        return bool(wanted and is_alike) and self.values.are_equal(side, self.goal.right)
 
     def _is_the_mean_spelled_out(self, side: Side) -> bool:
         """∑ h exp(θᵀT - A) T is only E[T]. With the normaliser outside the sum, the chain rule is to be seen."""

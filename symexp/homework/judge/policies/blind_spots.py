@@ -84,6 +84,8 @@ def unfamiliar_words(case: Case) -> str | None:
 def second_meaning(case: Case) -> str | None:
     """A line that introduces a letter which has a meaning already, or a θ that words call something else."""
     link, scope, family = case.link, case.link.scope, case.judge.family
+    if contested := sorted(case.reading.reader.letters.intersection(case.contested)):
+        return f"an earlier line seems to give {contested[0]} a second meaning"
     spare = {family.theta.text} - {x.name for x in family.usual} - scope.defined_letters if family.usual else set()
     described = spare & scope.usage.roles.keys() | ({family.theta.text} & _arguments_of_laws(case))
     if scope.family and described & case.reading.reader.letters and not Cue.NATURAL.search(scope.usage.prose):

@@ -50,6 +50,7 @@ class Case:
     before: Sequence[Step]  # The earlier steps of its own chain.
     doubted: Collection[int]  # The earlier lines whose formulas were not confirmed.
     unchecked: Collection[int]  # Those of them that have a step with no verdict.
+    contested: Collection[str]  # The letters that an earlier line may have given a second meaning.
 
     def __post_init__(self) -> None:
         reading, statement = self.attempt.reading, self.attempt.statement

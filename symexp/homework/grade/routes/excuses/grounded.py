@@ -31,9 +31,23 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
     if left.operations == {"LogPartition"} and groundwork.has_summed_the_density():
         return True
     formulas = chains_of(x for x in from_chain_starts(before) if _gives_a_formula(x, forms) or _gives_theta(x))
+    if left.is_derivative and _has_its_operand(groundwork, forms):
+        return True
     worked = chains_of(filter(_works_something_out, before)) - formulas
     count = len(formulas) or groundwork.has_log_p() or (not left.is_score and any(groundwork.scores()))
     return count > 0 and count + len(worked) + _shows_its_parts(link, forms) > 1
+
+
+def _has_its_operand(groundwork: Groundwork, forms: Forms) -> bool:
+    """What the goal differentiates has a formula with no sum left in it, as a polynomial if it is to go twice."""
+    operand = forms.goal.left.spelled_out
+    while isinstance(operand, n.Derivative):
+        target, operand = operand.target, operand.body
+    shape = forms.goal.page.side(operand, forms.goal.left.statement).shape
+    found = [x.right for x in from_chain_starts(groundwork.before) if x.left.shape == shape and not x.right.sums]
+    if forms.goal.left.order == 1:
+        return bool(found and forms.goal.left.sums)
+    return any(all(y.kind == "Name" or not y.names & target.free for y in x.outer_atoms) for x in found)
 
 
 def _has_the_posterior(groundwork: Groundwork, posterior: Posterior, forms: Forms) -> bool:
