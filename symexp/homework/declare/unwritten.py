@@ -14,6 +14,7 @@ from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.chains import Chain
 from symexp.homework.syntax.items import Items, find, letters_in, spelled, split, walk
 
+STANDARD = {"Normal": "01", "Uniform": "01", "Exponential": "1"}  # The arguments of a law that is called standard.
 Formulas = Sequence[tuple[int, Items]]  # Those of a sentence, each with its place in it.
 
 
@@ -49,8 +50,11 @@ def _laws_by_name(sentence: str, inline: Formulas, scope: Scope) -> Iterator[tup
         name, rest = _law_called(word[0]), sentence[word.end() : following and following.start()]
         arguments = cues.arguments_in(re.sub(r"^ ?\((\$[^$]+\$)\)", r" parameter \1,", rest))  # As in Bernoulli($p$).
         values = tuple(split(scope.usage.formulas.get(formula, []), ">", ">=")[0] for _, formula in arguments)
-        if name == "Normal" and words[: word.start()].endswith("standard ") and inline[0][1]:
-            yield word.start(), NamedLaw(name, tuple([forms.made("number", x, inline[0][1][0])] for x in "01"))
+        if name in STANDARD and words[: word.start()].endswith("standard ") and inline[0][1]:
+            yield (
+                word.start(),
+                NamedLaw(name, tuple([forms.made("number", x, inline[0][1][0])] for x in STANDARD[name])),
+            )
         elif name in ("Uniform", "") and rest.startswith(" prior"):
             yield word.start(), NamedLaw("Flat", ())
         elif name and values and all(values) and not any(map(forms.has_relation, values)):

@@ -67,7 +67,7 @@ WORKING = any_of(
     trick valid justified allowed fine legitimate permitted possible finite dominated convergence interior space natural
     parameters? regularity conditions? smooth leibniz same argument works continuous discrete place replace only fact
     geometric exponential gamma beta gaussian pmf pdf up constants? distributions densities top bottom free posterior
-    joint marginal score statistics?"""
+    joint marginal score statistics? shape rate scale"""
 )
 TURNED_OVER = any_of(
     r"negative.(?:\w+.)?(?:log|likelihood) minus loss errors? sum.of cost nll squares distance divergence"

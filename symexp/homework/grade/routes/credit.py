@@ -100,6 +100,8 @@ def _doubts_about_loss(
         yield Doubt("right steps reach the goal without this wrong one", slips[0])
     elif misread := [step for step in slips if _may_be_misread(step, steps[-1], len(slips))]:
         yield Doubt("its notation may have been misread", misread[0])
+    elif forced := [x for x in wrong if x.mistake == "undone" and steps[steps.index(x) - 1] not in slips]:
+        yield Doubt("it builds on a slip, and then jumps to the right result", forced[0])
     elif wrong and comes_right:
         # Work that comes out right, through a step that no small change mends, may have been misread.
         unexplained = (step for step in slips if not step.repair and step.mistake != "reversed-inequality")

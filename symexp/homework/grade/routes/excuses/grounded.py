@@ -12,6 +12,7 @@ from symexp.homework.grade.routes.links import Link, Side, from_chain_starts
 from symexp.homework.grade.routes.pending import bends_a_moment, is_moment
 from symexp.homework.grade.routes.posteriors import Posterior
 from symexp.homework.grade.routes.route import chains_of
+from symexp.language import build
 from symexp.language import nodes as n
 
 NORMALISERS = ("gamma", "beta")
@@ -34,6 +35,8 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
     if left.is_derivative and _has_its_operand(groundwork, forms):
         return True
     worked = chains_of(filter(_works_something_out, before)) - formulas
+    if _shows_a_mean(link, before) and forms.is_unworked(link.left) and link.left.node != left.node:
+        return True
     count = len(formulas) or groundwork.has_log_p() or (not left.is_score and any(groundwork.scores()))
     return count > 0 and count + len(worked) + _shows_its_parts(link, forms) > 1
 
@@ -54,7 +57,9 @@ def _has_the_posterior(groundwork: Groundwork, posterior: Posterior, forms: Form
     """For a moment of it."""
     steps = [x for x in groundwork.before if x.gap and posterior.unknown[0].name in x.right.node.free]
     is_worked = len(steps) > 1 or any(map(_works_something_out, groundwork.before))
-    is_worked = is_worked or _shows_its_parts(groundwork.link, forms) or _shows_a_normaliser(groundwork.link, forms)
+    link = groundwork.link
+    is_worked = is_worked or _shows_its_parts(link, forms) or _shows_a_normaliser(link, forms)
+    is_worked = is_worked or (link.right.node.has(n.Shorthand) and groundwork.has_the_likelihood(posterior))
     return is_worked and (
         groundwork.has_the_kernel(posterior) or (not steps and groundwork.has_the_likelihood(posterior))
     )
@@ -64,6 +69,12 @@ def _shows_a_normaliser(link: Link, forms: Forms) -> bool:
     """On the way, E[x²] = Γ(a + 2)/Γ(a) shows what it was integrated by."""
     is_new = link.right.outer_atoms - forms.goal.right.outer_atoms
     return link.left.shape not in forms.starts and any(x.kind in NORMALISERS for x in is_new)
+
+
+def _shows_a_mean(link: Link, before: Sequence[Link]) -> bool:
+    """Under a name that the answer has given it, as in E[log p] = r log π + m log(1 - π)."""
+    names = {build.as_printed(x.left.node) for x in before if x.step.is_definition and x.right.sums}
+    return any(build.as_printed(x) in names for x in link.right.node.walk() if isinstance(x, n.Shorthand))
 
 
 def _shows_its_parts(link: Link, forms: Forms) -> bool:
