@@ -57,7 +57,7 @@ def _is_another_quantity(head: Head, link: Link, attempt: Attempt) -> bool:
         return True
     if letter in link.scope.model_letters and link.scope.is_given:
         return _brings_new_symbols(attempt) and (is_introduced(link) or bool(Cue.OTHER_OBJECTIVE.search(sentence)))
-    is_information = Cue.FISHER.search(sentence) and not Cue.LOSS.search(sentence[-20:])
+    is_information = Cue.FISHER.search(sentence) and not Cue.LOSS.search(sentence[-20:]) and head.fence
     is_called = called_likelihood(link) or is_information or Cue.SCORE.search(sentence)
     return _brings_new_symbols(attempt) or not (is_called or letter in defaults.SURELY_QUANTITIES)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
+from symexp.homework.resolve.integrals import UNIT
 from symexp.homework.resolve.laws import named_in
 from symexp.homework.scope import cues
 from symexp.homework.scope.cues import Cue
@@ -57,8 +58,17 @@ def _laws_by_name(sentence: str, inline: Formulas, scope: Scope) -> Iterator[tup
             )
         elif name in ("Uniform", "") and rest.startswith(" prior"):
             yield word.start(), NamedLaw("Flat", ())
+        elif not values and (own := _only_parameter(name, scope, inline)):
+            yield word.start(), NamedLaw(name, (own,))
         elif name and values and all(values) and not any(map(forms.has_relation, values)):
             yield word.start(), NamedLaw(name, values, tuple(key for key, _ in arguments))
+
+
+def _only_parameter(name: str, scope: Scope, inline: Formulas) -> Items:
+    """A trial or a waiting time that the given model's count is made of has that model's chance."""
+    usual = scope.family.usual if scope.family else ()
+    is_a_chance = len(usual) == 1 and usual[0].domain == UNIT and name in ("Bernoulli", "Geometric")
+    return [forms.made("letter", usual[0].name, inline[0][1][0])] if is_a_chance and inline[0][1] else ()
 
 
 def _law_called(word: str) -> str:
@@ -90,7 +100,9 @@ def _subjects(sentence: str, inline: Formulas, start: int, scope: Scope) -> list
         return [[forms.made("letter", scope.family.usual[0].name, inline[0][1][0])]]
     if after := re.match(rf"\W*\w+ (?:prior|distribution) (?:on|for|over) {cues.FORMULA}", sentence[start:]):
         return [scope.usage.formulas.get(after[1], [])]
-    if after := re.match(rf"[a-z]+ (?:random )?(?:variable |vector )?{cues.FORMULA}", sentence[start:], re.IGNORECASE):
+    if after := re.match(
+        rf"[a-z]+ (?:random )?(?:(?:variable|vector|count|trial)s? )?{cues.FORMULA}", sentence[start:], re.IGNORECASE
+    ):
         return [scope.usage.formulas.get(after[1], [])]
     before = [items for place, items in inline if place < start]
     return [*filter(forms.has_dots, before), *before[::-1]]

@@ -62,6 +62,8 @@ def may_be_at_optimum(link: Link, reading: Reading) -> bool:
 def _is_said_to_hold_everywhere(link: Link) -> bool:
     chain = link.chain
     found = Cue.EVERYWHERE.search(f"{'' if chain.sentence.endswith('.') else chain.sentence} {chain.remark}")
+    if found and found[0].startswith("is") and link.sign == "=":  # That it is concave says nothing of an equation.
+        return False
     return found is not None and (not found[1] or link.scope.is_parameter(found[1]))
 
 

@@ -203,6 +203,7 @@ def _objective(use: Use) -> Node | None:
     is_index = not use.arguments.all and any(use.symbol.letter in own for own in use.reader.usage.subscripts.values())
     if (
         is_index
+        or (use.symbol.letter == "J" and use.symbol.key in use.reader.scope.definitions)
         or not objectives.has_likelihood(use.reader)
         or use.item.accent
         or use.symbol.letter in {*use.reader.usage.summed, *(() if use.arguments.all else use.reader.usage.transposed)}

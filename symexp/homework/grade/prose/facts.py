@@ -59,7 +59,7 @@ class Facts:
             rf"\bequality (?:\w+ ){{0,3}}(?:when|if|iff|at) {FORMULA}": self._holds_at_the_estimate,
             r"(?:\bhas|\band) (?P<first>mean|variance) (?P<second>\$\d+\$)(?!§)": self._has_that_moment,
             rf"\bis a gamma (?:\w+ )?with shape {FORMULA}": self._has_that_shape,
-            rf"^(?:which is |and is )?(?:strictly )?decreasing(?: in {FORMULA})?$": self._is_a_falling_score,
+            rf"(?:^|(?<=is ))(?:strictly )?decreasing(?: in {FORMULA})?$": self._is_a_falling_score,
             r"\b(un)?biased\b": self._has_that_bias,
             rf"^{LEAD}(?P<first>.{{1,80}}?) {IS} (?P<second>.{{1,80}})$": self._are_equal,
             r"\b(?P<first>the (?:prior|sample) mean) (?P<second>\$\d+\$)(?!§)": self._are_equal,

@@ -94,7 +94,7 @@ STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
         same.form.as.(?:in|for).(?:linear|logistic).regression"""
     ): _is_a_score,
     any_of(
-        r"""second.(?:order|derivative).(?:condition|test) changes?.sign well.defined (?:at.)?both.ends
+        r"""second.(?:order|derivative).(?:condition|test) changes?.sign crosses.zero well.defined (?:at.)?both.ends
         (?:decreases.|goes.|passes.)?(?:from.)?(?:positive|plus).to.(?:negative|minus)
         depends.on.the.data.only.through.the.sufficient.statistic (?:but.)?consistent slightly top.and.bottom
         (?:by.)?invarian(?:ce|t) reparametri\w+ (?:has.)?no.other.(?:roots?|solutions?) parameter.space interior

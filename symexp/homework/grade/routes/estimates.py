@@ -175,6 +175,8 @@ class Solving:
     def _has_score_equation(self, results: Sequence[Link], right: Sequence[Link], has_likelihood: bool) -> bool:
         """Whether the score is set to 0 without being named, or the moments are matched."""
         is_matching = self._is_matching(right)
+        if is_matching and self._matches_every_moment(results, right):
+            return True
         is_worked = any(a.is_score and not b.is_derivative for x in from_chain_starts(right) for a, b in x.both_ways)
         is_after_result = False  # What comes after it may have been worked backwards.
         for link in from_chain_starts(self.links):
@@ -197,6 +199,12 @@ class Solving:
         has_slope_of_a = any(x.order == 1 and not x.is_about_data for link in right for x in link.sides)
         is_said = is_said or (has_slope_of_a and any("match" in link.words.lower() for link in right))
         return bool(self.unknown) and is_said and any(means)
+
+    def _matches_every_moment(self, results: Sequence[Link], right: Sequence[Link]) -> bool:
+        """Where there are several. Then no one equation need be the score of the unknown."""
+        first = min((x.number for x in results), default=0)
+        matched = {x.right.shape for x in right if x.number < first and self._equates_means(x)}
+        return len(matched) >= len(self.likelihood.parameters) > 1
 
     def _equates_means(self, link: Link) -> bool:
         """A formula in the unknown equals one in the data, as in (1 - p)/p = x̄."""

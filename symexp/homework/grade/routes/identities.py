@@ -28,7 +28,7 @@ from symexp.homework.syntax.forms import is_number
 from symexp.language import nodes as n
 from symexp.language.signs import STRICT
 
-BY_CHANCE = "a step takes a derivative of the wrong order, and holds only by chance"
+BY_CHANCE = "a step takes the wrong derivative, and holds only by chance"
 PUTTING_IN = re.compile(r"substitut|replac|plug|finish|complet|gives the|\busing\b", re.IGNORECASE)
 JOINING = re.compile(r"\b(?:subtract|add(?:ing|ition)?\b|combin|differentiat)", re.IGNORECASE)
 ASSUMING = re.compile(r"\b(?:suppos|assum)\w+|we know|it is known|we are (?:given|told)", re.IGNORECASE)
@@ -245,6 +245,9 @@ def _mistakes_the_order(link: Link) -> bool:
             return True
         if is_mean_of_a_variable(moment) and is_of_a and side.order == 2:
             return True
+        is_patched = isinstance(side.node, n.Mul) and any(x.free and not x.has(n.Derivative) for x in side.node.args)
+        if isinstance(moment, n.Covariance) and is_of_a and slopes and not is_first and is_patched:
+            return True  # A″ in a usual parameter, times whatever makes it come out.
     return False
 
 

@@ -19,7 +19,7 @@ from symexp.homework.scope.scope import Definition, Scope
 from symexp.homework.scope.symbols import symbol_of
 from symexp.homework.step import Step
 from symexp.homework.syntax.chains import Chain
-from symexp.homework.syntax.items import Items, walk
+from symexp.homework.syntax.items import Items, letters_in, walk
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -145,11 +145,16 @@ class Page:
         return [x for x in self.remarks_beside(links) if not x.signs and len(walk(x.sides[0])) > 1]
 
     def readings(self, formula: Items) -> list[Side]:
-        """With each symbol as the page first defines it."""
+        """With each symbol as the page first defines it. An estimate defines no parameter."""
         defining = (self.problem.chains[step.chain] for step in reversed(self.steps) if step.is_definition)
         heads = ((x.equated, x.sides[1]) for x in defining if x.equated and x.equated.item.lower)
         own = {symbol_of(head.item, self.scope).key: Definition(head, (body,)) for head, body in heads}  # As T_k is.
-        scope = replace(self.scope, definitions={**own, **self.scope.later, **self.scope.definitions}, later={})
+        later = {
+            key: x
+            for key, x in self.scope.later.items()
+            if not letters_in(x.bodies[0]) & self.scope.usage.data or key[0] not in self.scope.model_parameters
+        }
+        scope = replace(self.scope, definitions={**own, **later, **self.scope.definitions}, later={})
         found = (x for x in islice(of_sides([formula], scope), 3) if isinstance(x, Reading))
         return [self.side(x.nodes[0], Statement.of(n.Relation(*x.nodes * 2), x.reader)) for x in found]
 

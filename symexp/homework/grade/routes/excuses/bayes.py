@@ -24,12 +24,17 @@ def applies_bayes_rule(link: Link, before: Sequence[Link], forms: Forms) -> bool
     posterior = Posterior(forms.goal, forms.values)
     if posterior.law != forms.goal.left.spelled_out or not posterior.data:
         return False
-    has_the_joint = any(len(x.probabilities - forms.goal.probabilities) > 1 for x in before)
-    is_begun = link.sign == "propto" or len(before) > 1 or has_the_joint or not forms.is_bare_result(link.right, link)
-    if is_begun and all(is_finite(x.domain) for x in posterior.unknown):  # There, weights or odds will do.
-        weighed = any(x.sign == "propto" or len(x.probabilities) > 1 for x in _written_out(before, forms.goal))
-        return weighed or _gives_a_law_of(posterior.data, before) or posterior.has_the_likelihood_apart(link)
-    return is_begun and _shows_the_data(Groundwork(link, before, forms), posterior)
+    groundwork, has_the_odds = (
+        Groundwork(link, before, forms),
+        any(len(x.probabilities - forms.goal.probabilities) > 1 for x in before),
+    )
+    is_begun = link.sign == "propto" or len(before) > 1 or has_the_odds or not forms.is_bare_result(link.right, link)
+    if not all(is_finite(x.domain) for x in posterior.unknown):
+        return is_begun and _shows_the_data(groundwork, posterior)
+    if groundwork.has(n.Probability((*posterior.law.given, *posterior.law.of), (), posterior.law.parameter)):
+        return True
+    weighed = any(x.sign == "propto" or len(x.probabilities) > 1 for x in _written_out(before, forms.goal))
+    return is_begun and (weighed or _gives_a_law_of(posterior.data, before) or posterior.has_the_likelihood_apart(link))
 
 
 def averages_the_posterior(link: Link, before: Sequence[Link], forms: Forms) -> bool:

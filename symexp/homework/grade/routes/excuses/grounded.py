@@ -37,6 +37,10 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
     worked = chains_of(filter(_works_something_out, before)) - formulas
     if _shows_a_mean(link, before) and forms.is_unworked(link.left) and link.left.node != left.node:
         return True
+    if len(worked) > 1 and any(
+        x.left.operations == {"Probability"} and not x.right.operations - {"Pow"} for x in before
+    ):
+        return True  # The density is written out, and its parts are taken one by one.
     count = len(formulas) or groundwork.has_log_p() or (not left.is_score and any(groundwork.scores()))
     return count > 0 and count + len(worked) + _shows_its_parts(link, forms) > 1
 
@@ -108,6 +112,5 @@ def _gives_theta(link: Link) -> bool:
 def _works_something_out(link: Link) -> bool:
     """A sum, a mean or a derivative."""
     left, right = ({x for x in side.atoms if x.kind in ("Sum", "Derivative")} for side in link.sides)
-    return (
-        link.sign == "=" and bool(left - right) and not link.step.is_definition and not link.left.node.has(n.Covariance)
-    )
+    is_an_expansion = link.left.node.has(n.Covariance) and bool(right)
+    return link.sign == "=" and bool(left - right) and not (link.step.is_definition or is_an_expansion)
