@@ -259,6 +259,11 @@ ru :: - :: As $\int_0^\infty(1+x)e^{-\theta x}dx=\frac1\theta+\frac1{\theta^2}$,
 d :: - :: Let $c=\frac{\theta}{\theta+1}$.
 dr :: log-normal :: Its log density is $\ell(\mu) = -\frac{(\log x-\mu)^2}{2\sigma^2} + \text{const}$, with $\ell'(\mu) = \frac{\log x-\mu}{\sigma^2}$.
 rr :: gaussian-mixture :: $$\log p(x,z=j) = \log\pi_j - \frac12\log(2\pi\sigma_j^2) - \frac{(x-\mu_j)^2}{2\sigma_j^2},$$ $$p(x) = \sum_j p(x,z=j)$$
+rr :: binomial :: $$I(\mu) = \frac{N}{\mu(1-\mu)}.$$ Therefore $$I(\theta) = I(\mu)\left(\frac{d\mu}{d\theta}\right)^2$$
+du :: - :: For the Gibbs distribution $p_i=e^{-\beta\epsilon_i}/Z$, the entropy is $-\sum_ip_i\log p_i=\beta\sum_ip_i\epsilon_i+\log Z$.
+u :: categorical :: Against the uniform distribution $u$, $KL(\pi\|u)=\sum_{k=1}^K\pi_k\log(K\pi_k)$.
+uu :: x ~ Normal(mu, v) :: If $E[x]=0$, then $E[x^2]=v$.
+r :: y ~ Normal(a + b*x, v) :: $E[y] = a + bx$
 """
 
 

@@ -17,6 +17,7 @@ from symexp.homework.syntax.chains import Chain
 from symexp.homework.syntax.items import letters_in, walk
 from symexp.language.names import GREEK_NAMES, split_name
 from symexp.language.nodes import Node
+from symexp.language.signs import BOUNDS
 
 # Letters that a page may have for a part of the given model that it never writes by its own letter.
 OTHER_LETTERS = {"parameter": ("theta", "eta"), "observed": ("x", "y"), "hidden": ("z", "u")}
@@ -126,7 +127,7 @@ def _other_letters(usage: Usage, family: Family, taken: set[str]) -> Iterator[tu
 
 def _definitions(chains: Sequence[Chain], scope: Scope) -> Iterator[tuple[Key, Definition]]:
     """The first formula for each symbol, for a step that uses it too soon."""
-    for chain in reversed(chains):
+    for chain in map(_from_its_name, reversed(chains)):
         head = chain.equated
         if head and symbols.is_definable(head, chain.sides[1], scope) and not conditions.is_condition(chain, scope):
             symbol = symbol_of(head.item, scope)
@@ -142,6 +143,12 @@ def _definitions(chains: Sequence[Chain], scope: Scope) -> Iterator[tuple[Key, D
             ):
                 is_result = bool(Cue.CONCLUDING.search(chain.sentence))
                 yield symbol.key, Definition(head, (chain.sides[1],), section=chain.section, is_result=is_result)
+
+
+def _from_its_name(chain: Chain) -> Chain:
+    """In log p ≥ F(q) = …, the formula for F comes after the bound."""
+    is_after_a_bound = len(chain.signs) == 2 and chain.signs[0].text in BOUNDS
+    return replace(chain, sides=chain.sides[1:], signs=chain.signs[1:]) if is_after_a_bound else chain
 
 
 def _without_inverses(later: dict[Key, Definition], scope: Scope) -> dict[Key, Definition]:

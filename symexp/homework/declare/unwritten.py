@@ -49,8 +49,7 @@ def _laws_by_name(sentence: str, inline: Formulas, scope: Scope) -> Iterator[tup
     named = [x for x in found if x[0] == "flat" or (_law_called(x[0]) and x[0].lower() != "discrete")]
     for word, following in zip_longest(named, named[1:]):
         name, rest = _law_called(word[0]), sentence[word.end() : following and following.start()]
-        arguments = cues.arguments_in(re.sub(r"^ ?\((\$[^$]+\$)\)", r" parameter \1,", rest))  # As in Bernoulli($p$).
-        values = tuple(split(scope.usage.formulas.get(formula, []), ">", ">=")[0] for _, formula in arguments)
+        keywords, values = _arguments_after(rest, scope)
         if name in STANDARD and words[: word.start()].endswith("standard ") and inline[0][1]:
             yield (
                 word.start(),
@@ -61,7 +60,13 @@ def _laws_by_name(sentence: str, inline: Formulas, scope: Scope) -> Iterator[tup
         elif not values and (own := _only_parameter(name, scope, inline)):
             yield word.start(), NamedLaw(name, (own,))
         elif name and values and all(values) and not any(map(forms.has_relation, values)):
-            yield word.start(), NamedLaw(name, values, tuple(key for key, _ in arguments))
+            yield word.start(), NamedLaw(name, values, keywords)
+
+
+def _arguments_after(rest: str, scope: Scope) -> tuple[tuple[str, ...], tuple[Items, ...]]:
+    """With their keywords. One may stand in brackets, as in Bernoulli($p$)."""
+    said = cues.arguments_in(re.sub(r"^ ?\((\$[^$]+\$)\)", r" parameter \1,", rest))
+    return tuple(key for key, _ in said), tuple(split(scope.usage.formulas.get(x, []), ">", ">=")[0] for _, x in said)
 
 
 def _only_parameter(name: str, scope: Scope, inline: Formulas) -> Items:
@@ -101,7 +106,9 @@ def _subjects(sentence: str, inline: Formulas, start: int, scope: Scope) -> list
     if after := re.match(rf"\W*\w+ (?:prior|distribution) (?:on|for|over) {cues.FORMULA}", sentence[start:]):
         return [scope.usage.formulas.get(after[1], [])]
     if after := re.match(
-        rf"[a-z]+ (?:random )?(?:(?:variable|vector|count|trial)s? )?{cues.FORMULA}", sentence[start:], re.IGNORECASE
+        rf"(?:[a-z]+|\$[^$]*\$) (?:random )?(?:(?:variable|vector|count|trial)s? )?{cues.FORMULA}",
+        sentence[start:],
+        re.IGNORECASE,
     ):
         return [scope.usage.formulas.get(after[1], [])]
     before = [items for place, items in inline if place < start]

@@ -87,6 +87,9 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
     formals = [x[0].text for x in definition.head.arguments.all]
     if len(arguments.all) < len(formals) and formals.count(arguments.all[0][0].text) > 1:
         return None  # H(p₁) is not the H(p₁, p₂) that was defined.
+    given = {reader.symbol(x[0]).letter for x in arguments.all if forms.only(x)} - {*formals}
+    if symbol.letter in objectives.INFORMATION_LETTERS and reader.family and given & reader.scope.model_parameters:
+        return None  # The information in θ is not that in μ, with θ put in.
     if symbol.letter == "H" and {spelled(arguments.all[0])} & reader.scope.density_letters - {*formals}:
         return None  # Nor is the entropy of the density the H(y) of one variable.
     if _may_be_reparametrised(reader, definition.head.arguments.all, arguments.all):

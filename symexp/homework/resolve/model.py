@@ -54,6 +54,8 @@ def _as_parameter(reader: Reader, item: Item, symbol: Symbol, name: str) -> Node
         return names.indexed(reader, build.call("sqrt", node) if is_root else node, symbol.all_indices)
     if not label:
         return None
+    if item.accent == "bar":
+        reader.doubts.append(f"{symbol.letter} is a parameter of the model, and has no mean over the data")
     others = {key: x for key, x in reader.context.locals.items() if key != (symbol.letter, "")}
     with reader.within(locals=others, stage=label):
         node = _parameter(reader, symbol.letter, symbol)

@@ -108,7 +108,8 @@ def _applied(reader: Reader, item: Item, symbol: Symbol, fence: Item) -> Node | 
     is_primed = item.primes or item.accent in ("dot", "ddot")
     if is_primed and (slope := definitions.derivative_of(reader, item, fence, _applied)) is not None:
         return slope
-    if probabilities.is_probability(reader, symbol, arguments):
+    is_a_member = item.text == "g" and probabilities.as_a_member(reader, item) is not item
+    if is_a_member or probabilities.is_probability(reader, symbol, arguments):
         return probabilities.probability(reader, item, arguments)
     if local_key(symbol) in reader.context.locals and not arguments.all[1:]:
         return None

@@ -212,11 +212,17 @@ def as_a_member(reader: Reader, item: Item) -> Item:
     ):
         return item
     labels, own = sorted(reader.usage.numbered.get(letter, ())), spelled(item.lower)
-    if len(labels) != 2 or item.text not in "pPqQf" or any(law.is_approximation for law in reader.scope.laws):
+    if len(labels) != 2 or item.text not in "pPqQfg" or any(law.is_approximation for law in reader.scope.laws):
         return item
-    if own not in labels and (own or ("q" in {x.lower() for x in reader.usage.letters}) == reader.either("members")):
+    has_a_pair = (
+        bool({"q", "Q"} & reader.usage.letters)
+        or {"f", "g"} <= reader.usage.before_brackets - reader.scope.defined_letters
+    )
+    if item.text == "g" and not has_a_pair:
         return item
-    number = forms.made("number", own or labels[item.text in "qQ"], item)
+    if own not in labels and (own or has_a_pair == reader.either("members")):
+        return item
+    number = forms.made("number", own or labels[item.text in "qQg"], item)
     return replace(item, text="p", lower=[replace(forms.made("letter", letter, item), lower=[number])])
 
 

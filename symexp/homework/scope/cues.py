@@ -119,8 +119,8 @@ class Cue(Enum):
     NORMAL_DENSITY = r"(?:normal|gaussian) (?:density|pdf)"
     DERIVED = (
         r"\b(?:normali[sz]ed|inverse of|root|solution|largest|smallest|m(?:ax|in)imum of|median|order statistic"
-        r"|truncated|censored|(?:sum|total|product|ratio|square) of|even|odd|unit|factor of|ones)\b"
-        r"|\b(?:maximum|minimum|range)\s*$"
+        r"|truncated|censored|uniform distribution|(?:sum|total|product|ratio|square) of|even|odd|unit|factor of"
+        r"|ones)\b|\b(?:maximum|minimum|range)\s*$"
     )
     REAL = r"\b(?:for|all|any|every) real(?: numbers?)?\s*$"
     VARIANCE = r"\bvariance\b"

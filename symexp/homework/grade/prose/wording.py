@@ -70,5 +70,5 @@ WORKING = any_of(
     joint marginal score statistics? shape rate scale"""
 )
 TURNED_OVER = any_of(
-    r"negative.(?:\w+.)?(?:log|likelihood) minus loss errors? sum.of cost nll squares distance divergence"
+    r"negative.(?:\w+.)?(?:log|likelihood) minus loss errors? sum.of cost nll squares distance divergence deviance"
 )

@@ -22,6 +22,7 @@ from symexp.language.signs import BOUNDS
 FREE = ("carried", "undone")  # Wrong steps that only follow from an earlier slip.
 OTHER_CASES = re.compile(r"(?:\$[^$]*\$,? (?:or|and) )+$")
 A_ROOT = re.compile(r"\b(?:zero|vanishes) at\W*$")
+WORDS = ("word", "text", "bad")
 MISREADINGS = ("unbound", "index")
 ON_A_FALSE_START = 0.5  # The largest share where the very first step is wrong.
 STEPS_MISSING = 2  # Taken to be left, when a route stops short.
@@ -126,7 +127,7 @@ def _unchecked(steps: Sequence[Step], page: Page) -> list[Doubt]:
 def _is_prose(step: Step, page: Page) -> bool:
     """As "KL = cross-entropy minus entropy" is, outside any formula."""
     sides = page.problem.chains[step.chain].sides
-    return len(sides) == 2 and sum(len(x.text) > 4 for x in sides[1] if x.kind in ("word", "text", "bad")) > 1
+    return len(sides) == 2 and sum(len(x.text) > 4 for side in sides for x in side if x.kind in WORDS) > 1
 
 
 def _names_a_part(step: Step, page: Page) -> bool:

@@ -9,7 +9,7 @@ from itertools import combinations
 
 from symexp.family import definitions as define
 from symexp.homework.grade.routes.forms import Forms
-from symexp.homework.grade.routes.links import OPERATIONS, SYMBOLS, Link, Side
+from symexp.homework.grade.routes.links import OPERATIONS, SYMBOLS, Link, Side, from_chain_starts
 from symexp.homework.grade.routes.pending import kinds_in
 from symexp.homework.grade.routes.posteriors import Posterior
 from symexp.homework.grade.routes.route import chains_of
@@ -81,7 +81,9 @@ class Groundwork:
     def has_summed_the_density(self) -> bool:
         """Whether a step gives its sum a formula, which is more than 1 or Z."""
         valued = (
-            x for x in self.before if any("LogPartition" not in kinds_in(y) | {y.kind} for y in x.right.outer_atoms)
+            x
+            for x in from_chain_starts(self.before)
+            if any("LogPartition" not in kinds_in(y) | {y.kind} for y in x.right.outer_atoms)
         )
         sums = ((y, x.left) for x in valued if not x.right.sums for y in x.left.written if isinstance(y, n.Sum))
         return any(self._has_the_terms(x, side, self._density) for x, side in sums)

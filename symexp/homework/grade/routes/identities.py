@@ -245,8 +245,9 @@ def _mistakes_the_order(link: Link) -> bool:
             return True
         if is_mean_of_a_variable(moment) and is_of_a and side.order == 2:
             return True
+        is_usual = any(x.target == n.Name(y.name) for x in slopes for y in link.page.family.usual)
         is_patched = isinstance(side.node, n.Mul) and any(x.free and not x.has(n.Derivative) for x in side.node.args)
-        if isinstance(moment, n.Covariance) and is_of_a and slopes and not is_first and is_patched:
+        if isinstance(moment, n.Covariance) and is_of_a and is_usual and not is_first and is_patched:
             return True  # A″ in a usual parameter, times whatever makes it come out.
     return False
 

@@ -54,7 +54,7 @@ class Posterior:
     def law_named_by(self, chain: Chain) -> Items:
         """That in "so the posterior is Beta(a + k - 1, …)", or in "q | x ~ Beta(…)". Empty if it names none."""
         law = [x for x in chain.sides[-1] if not x.is_symbol(".", ",")]
-        is_said = not chain.signs or find(chain.sides[0], "|")
+        is_said = (not chain.signs and (self.law or "posterior" in chain.sentence)) or find(chain.sides[0], "|")
         if len(self.unknown) != 1 or not is_said or len(law) != 2 or not named_in(law):
             return []
         letters = letters_in(law[1:])  # With the unknown, it is the data's law. With none of the model's, it is any.

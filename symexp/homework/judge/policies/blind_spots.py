@@ -201,6 +201,8 @@ def _may_explain_the_failure(case: Case, name: str, letter: str) -> bool:
     scope, relation, is_lone = case.link.scope, case.statement.relation, name in one_sided(case.reading)
     if relation.sign != "=" and not name.endswith("()") and not relation.has(n.Transpose):
         return True  # A bound depends on its range.
+    if letter == "Z" and any(isinstance(x, n.Shorthand) and name in x.free for x in relation.walk()):
+        return True  # It is the normaliser in a definition.
     if case.is_given:
         return is_lone or case.reading.reader.usage.has(letter, None)
     if not is_lone or _stands_for_another(case, letter):

@@ -139,7 +139,11 @@ def drawn_from_a_doubt(case: Case) -> str | None:
     """After "…, so" in one sentence, what could not be confirmed may be a hypothesis that this rests on."""
     chain = case.link.chain
     is_drawn = chain.inline and "=" in chain.sentence and Cue.CONCLUDING.search(chain.sentence)
-    if is_drawn and chain.signs[0].line in case.unchecked and not case.has_repair:
+    if (
+        is_drawn
+        and chain.signs[0].line in case.unchecked
+        and (Cue.SUPPOSING.search(chain.sentence) or not case.has_repair)
+    ):
         return "it may rest on the formula before it, which was not checked"
     return None
 

@@ -11,6 +11,7 @@ EXCUSES = (
     in_sight.puts_in_the_joint,
     in_sight.has_yet_to_split,
     in_sight.writes_out_the_terms,
+    in_sight.splits_by_the_hidden_value,
     in_sight.holds_term_by_term,
     lemmas.adds_up_the_cases,
     lemmas.follows_from_lemmas,

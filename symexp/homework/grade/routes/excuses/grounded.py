@@ -28,6 +28,9 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
     if posterior.law:
         return posterior.law != left.spelled_out and _has_the_posterior(groundwork, posterior, forms)
     if forms.pending.is_closed and left.sums and not (left.is_derivative or forms.pending.is_of_log_p):
+        is_generating = forms.goal.right.node.free - link.page.scope.model_names and _shows_its_parts(link, forms)
+        if is_generating and any(x.left.is_of_a(link.page.family) and x.right.node.free for x in before):
+            return True  # It is exp(A(θ + t) - A(θ)).
         return groundwork.has_a_recurrence() or _shows_a_normaliser(link, forms)  # A moment takes its own sum.
     if left.operations == {"LogPartition"} and groundwork.has_summed_the_density():
         return True

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.links import Link
-from symexp.homework.grade.routes.written_out import has_the_terms
+from symexp.homework.grade.routes.written_out import has_the_terms, values_in
 from symexp.language import build
 from symexp.language import nodes as n
 
@@ -61,6 +61,21 @@ def writes_out_the_terms(link: Link, before: Sequence[Link], forms: Forms) -> bo
     """A sum over a few values is followed by its terms, and the goal asks for no more than those."""
     is_a_sum = isinstance(link.left.unsigned, n.Sum) and link.right.shape == forms.goal.right.shape
     return is_a_sum and forms.is_short_sum and has_the_terms(link.right, forms.goal, forms.values)
+
+
+def splits_by_the_hidden_value(link: Link, before: Sequence[Link], forms: Forms) -> bool:
+    """A mixture's moment has a term for each component, whose own moment is a standard result."""
+    mean, hidden, terms = link.left.spelled_out, forms.values.family.hidden, build.terms_of(link.right.node)
+    law = mean.distribution if isinstance(mean, n.Expectation) else None
+    if not (isinstance(mean, n.Expectation) and isinstance(law, n.Probability) and len(hidden) == 1):
+        return False
+    slots = [n.Slot(hidden[0].name, value) for value in values_in(hidden[0].domain)]
+    parts = [
+        n.Expectation(mean.binders, n.Probability((*law.of, x), law.given, law.parameter), mean.body) for x in slots
+    ]
+    return len(terms) == len(parts) > 1 and all(
+        any(forms.values.holds(n.Relation(term, part), link.right.statement) for part in parts) for term in terms
+    )
 
 
 def holds_term_by_term(link: Link, before: Sequence[Link], forms: Forms) -> bool:

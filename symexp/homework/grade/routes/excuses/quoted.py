@@ -19,6 +19,9 @@ def quotes_the_variance(link: Link, before: Sequence[Link], forms: Forms) -> boo
     if not forms.pending.is_closed or asked.has(n.Covariance) or is_mean_of_a_variable(asked):
         return False
     is_of_a_slope = "Derivative" in forms.goal.left.operations and link.left.shape in forms.starts
+    slopes = {x.target for x in forms.goal.left.written if isinstance(x, n.Derivative)}
+    if is_of_a_slope and slopes == {forms.values.family.theta} and isinstance(link.right.spelled_out, n.Covariance):
+        return forms.goal.left.is_information  # In the natural parameter it is the variance of the statistic.
     if is_of_a_slope or bends_a_moment(link.right):
         return False  # That the information is 1/Var(X), or a multiple of Var(X), needs a reason.
     spreads = (x for side in link.sides for x in side.written if isinstance(x, n.Covariance))
