@@ -264,6 +264,17 @@ du :: - :: For the Gibbs distribution $p_i=e^{-\beta\epsilon_i}/Z$, the entropy 
 u :: categorical :: Against the uniform distribution $u$, $KL(\pi\|u)=\sum_{k=1}^K\pi_k\log(K\pi_k)$.
 uu :: x ~ Normal(mu, v) :: If $E[x]=0$, then $E[x^2]=v$.
 r :: y ~ Normal(a + b*x, v) :: $E[y] = a + bx$
+drr :: z ~ Normal(mu, sd=sigma) :: Writing $z=\mu+\sigma\epsilon$ with $\epsilon\sim N(0,1)$, $\frac{\partial}{\partial\sigma}E[z^2]=E[2(\mu+\sigma\epsilon)\epsilon]=2\sigma$.
+uu :: logistic-regression :: An intercept-only fit solves $\sum_{i=1}^n(y_i-\sigma(\hat b))=0$, so $\hat b=\log\frac{\bar y}{1-\bar y}$.
+uu :: - :: Differentiating $A(t)A(t)^{-1}=I$ gives $\frac{d}{dt}A^{-1}=-A^{-2}\frac{dA}{dt}$ for any invertible matrix function.
+ur :: categorical :: Two independent draws agree with probability¶$$P(x=x')=\sum_{k=1}^K\pi_k^2\ge\frac1K,$$¶with equality for the uniform distribution.
+ur :: bernoulli :: For a margin of 0.03 in the worst case we need $n\ge\frac{1.96^2\times0.25}{0.03^2}\approx1067.1$, so 1068 people.
+uu :: hidden-markov-model :: Filtering alternates two steps.¶¶1. Predict: $p(z_t\mid x_{1:t-1})=\sum_{z_{t-1}}p(z_t\mid z_{t-1})\,p(z_{t-1}\mid x_{1:t-1})$¶2. Update: $p(z_t\mid x_{1:t})\propto p(x_t\mid z_t)\,p(z_t\mid x_{1:t-1})$
+rr :: geometric :: *Memorylessness*: for whole numbers $s,t\ge0$, $P(X\ge s+t\mid X\ge s)=\frac{(1-\pi)^{s+t}}{(1-\pi)^s}=P(X\ge t)$.
+uuru :: gaussian-mixture :: An equal mixture of $N(0,1)$ and $N(4,1)$ has $E[x]=2$, $E[x^2]=\frac12(1+17)=9$ and $\operatorname{Var}(x)=5$.
+u :: - :: For a variable with mean $\mu$ and standard deviation $\sigma$, Chebyshev's inequality gives $P(|X-\mu|\ge k\sigma)\ge1-\frac1{k^2}$ for $k>1$.
+uu :: x ~ Bernoulli(theta) :: A $\mathrm{Beta}(a,b)$ prior and $h$ heads in $n$ tosses give $p(\theta\mid D)\propto\theta^{a+h-1}(1-\theta)^{b+n-h-1}$, with mean $E[\theta\mid D]=\frac{a+h}{a+b+n}$.
+uu :: y ~ Normal(m, exp(s)) :: A network predicts a mean $m$ and a log variance $s$. For $L=\frac12s+\frac12e^{-s}(y-m)^2$, $\frac{\partial L}{\partial s}=\frac12\left(1-e^{-s}(y-m)^2\right)$.
 """
 
 

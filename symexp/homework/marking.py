@@ -16,7 +16,6 @@ from symexp.homework.following import A_RESULT, LOST, MISHAPS, Taken
 from symexp.homework.judge import policies
 from symexp.homework.judge.judge import Finding, Judge
 from symexp.homework.judge.links import Attempt, Link
-from symexp.homework.judge.policies import blind_spots
 from symexp.homework.judge.policies.case import Case, Grasp
 from symexp.homework.judge.solving import solved_from
 from symexp.homework.judge.statements import Statement
@@ -115,8 +114,7 @@ class Marker:
         page = self.scope.borne_out, neighbours, self.grasp, self.slips, before, self.doubted, self.unchecked
         case = Case(link, attempt, self.judge, *page, self.contested)
         if doubt := policies.doubt_about(case):
-            if doubt[0] == blind_spots.second_meaning.__name__ and link.chain.equated:
-                self.contested.add(link.chain.equated.item.text)
+            self.contested |= _letter_at_stake(link)
             return replace(
                 step, verdict="unchecked", mistake="unread", explanation=[f"Not checked: {doubt[1]}."], policy=doubt[0]
             )
@@ -135,6 +133,12 @@ class Marker:
         is_allowed_for = link.conditions or Cue.SUPPOSING.search(words) or Cue.UNCONSTRAINED.search(words)
         inside = Meaningless("it holds only where the estimate falls inside the declared range")
         return replace(pressed, holds=None, fault=inside) if is_allowed_for else pressed
+
+
+def _letter_at_stake(link: Link) -> set[str]:
+    """A letter of the given model's that the link, if it is no claim, gives a meaning of the writer's own."""
+    head, scope = None if link.position else link.chain.equated, link.scope
+    return {head.item.text} & (scope.model_names | scope.model_letters) - scope.density_letters if head else set()
 
 
 def _as_stationary(step: Step, link: Link, before: Sequence[Step]) -> Step | None:

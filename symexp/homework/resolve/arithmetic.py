@@ -121,7 +121,7 @@ def _nucleus(reader: Reader, items: Items) -> Taken:
         return indicator
     if _is_primed_logarithm(item, rest):
         slope = derivatives.differentiated(
-            reader, lambda: expression(reader, item.inside), [rest[0].inside] * item.primes
+            reader, lambda: expression(reader, [*item.inside, rest[0]]), [rest[0].inside] * item.primes
         )
         return slope, rest[1:]
     if item.is_name or item.kind == "text":

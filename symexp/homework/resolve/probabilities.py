@@ -118,7 +118,8 @@ def _note_whole_numbers(reader: Reader, letter: str, value: Item) -> None:
     if variable and variable.domain == brackets.NATURALS and forms.is_plain(value) and value.text in ascii_lowercase:
         is_spare = not (scope.variable(value.text) or scope.is_parameter(value.text) or value.text in scope.model_names)
         if is_spare and value.text != reader.count.text:
-            reader.domains.setdefault(value.text, variable.domain)
+            is_whole = isinstance(stated := reader.domains.get(value.text), n.Range | n.Finite)
+            reader.domains[value.text] = stated if stated and is_whole else variable.domain
 
 
 def _note_sample(reader: Reader, side: Side, argument: Items) -> None:

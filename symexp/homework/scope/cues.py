@@ -17,8 +17,8 @@ class Cue(Enum):
     FOUND = (
         r"\b(?:m(?:ax|in)im\w+(?: \$[^$]*\$)?|conjugate|MLE|(?:MAP|ML|likelihood) estimat\w+"
         r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|optimum is"
-        r"|Jeffreys\S* prior(?: for [\w$ ]+?)?)"
-        r" (?:is|at)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
+        r"|Jeffreys\S* (?:prior|rule)(?: for [\w$ ]+?)?)"
+        r" (?:is|at|gives)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
         r"|\b(?:peaks|vanishes|occurs|attained|reached|largest|smallest|least|zero|m(?:ax|in)imi[sz]ed over \S+) at\W*$"
         r"|\b(?:m(?:ax|in)imi[sz]er|root) of\b.* is\W*$"
     )
@@ -38,7 +38,7 @@ class Cue(Enum):
         r"|(?:standard|special|symmetric|balanced) case|given that (?!\$)|copies|spins?\b|rademacher"
         r"|(?:first|second|leading)[ -]order(?! (?:cond|deriv|partial|optim|moment))|for (?:small|large)|asymptotic"
         r"|approximat|stirling|taylor|(?:sums?|adds? up) to (?:zero|\$0)|\$ (?:sum|add up) to (?:one|\$?1)"
-        r"|the reference"
+        r"|the reference|intercept[ -]only|null model|(?:no|without) (?:an |any )?(?:intercept|covariates|inputs)"
         r"|in (?:one|two|three) dimension|null hypothesis|(?<!un)(?:restricted|constrained) to|profile|self-connect"
         r"|tight\b|after the e\W?step|optimal \$q|constant base measure)|\$q\$ (?:is |be )?the posterior"
     )

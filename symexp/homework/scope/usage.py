@@ -142,7 +142,8 @@ class Usage:
         alone = set(self.alone)
         for side in chain.sides:
             self._note(side)
-        if re.search(r"\bmatrices\b[^$]*$", chain.sentence):  # They are not named, so they are those in the formula.
+        is_said = re.search(r"\bmatrices\b[^$]*$", chain.sentence) or re.match(r" for [\w ]*\bmatri[xc]", chain.after)
+        if is_said:  # They are not named, so they are those in the formula.
             for letter in MATRIX_LETTERS.intersection(*[letters_in(side) for side in chain.sides[:2]]):
                 self.roles[letter].add(Cue.MATRIX)
         if chain.inline and not chain.signs and len(chain.sides[0]) == 1:

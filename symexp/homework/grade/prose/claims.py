@@ -53,7 +53,8 @@ class Claims:
             w.SUPPOSED.sub("", rest) if Cue.DEFINING.search(clause.sentence) else rest
         ):
             return True
-        if not clause.is_afterthought or (clause.is_a_reason and clause.sentence == self._borne_out):
+        explains_a_fact = clause.is_a_reason and clause.sentence == self._borne_out and not w.UNIVERSAL.search(rest)
+        if not clause.is_afterthought or explains_a_fact:
             return False
         if w.EXPLAINING.search(clause.sentence):
             return bool(topics.foreign_to(self._facts.goal, w.WORKING.sub("", rest)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from symexp.family import definitions as define
 from symexp.homework.grade.prose.clauses import FORMULA, STEP, Words
@@ -47,8 +48,9 @@ class Facts:
     def __init__(self, goal: Link, links: Sequence[Link], words: Words, values: Values) -> None:
         self.goal, self.page, self.words, self.values, self.family = goal, links[0].page, words, values, values.family
         self.sides = [goal.right, *(side for link in reversed(links) for side in link.sides[::-1])]
-        heads = (x.chain.head for x in links if x.right.is_about_data)  # Of the objective and its slopes.
-        self._arguments = [spelled(x.fence.inside) for x in heads if x and x.fence]
+        heads = (x.chain.head for x in links if x.right.is_about_data)
+        self._heads = [x for x in heads if x]  # Of the objective and its slopes.
+        self._arguments = [spelled(x.fence.inside) for x in self._heads if x.fence]
         self.is_estimate = goal.step.kind == "optimum"
         self.is_minimised = self.family.notation.negated or bool(TURNED_OVER.search(words.text.lower()))
         self.tests: dict[str, Callable[[Phrase, str], bool | None]] = {
@@ -133,8 +135,15 @@ class Facts:
         if self.family.hidden:
             return self.is_estimate  # That is of EM's Q.
         unknown = self.goal.left.spelled_out
-        if not (self.is_estimate and isinstance(unknown, n.Name)) or re.search("natural|precision|log.odds", before):
+        if not (self.is_estimate and isinstance(unknown, n.Name)) or re.search(
+            "natural|precision|log.odds|exponential.family", before
+        ):
             return True
+        for head in self._heads:  # In a letter of the student's own, it is their function that must bend one way.
+            if head.fence and len(head.fence.inside) == 1 and unknown.text not in letters_in(head.fence.inside):
+                curvatures = self.page.readings([replace(head.item, primes=2), *head.items[1:]])
+                signs = (n.Relation(x.node, build.ZERO, sign) for x in curvatures[:1] for sign in ("<=", ">="))
+                return any(self.values.holds(sign, curvatures[0].statement) for sign in signs)
         density = build.log(define.probability(self.family, self.family.modelled, self.family.conditioned))
         bound = n.Relation(build.derivative(density, unknown, 2), build.ZERO, "<=")
         is_array = bool(self.family.arrays.shapes.get(unknown.text))

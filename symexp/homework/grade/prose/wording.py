@@ -15,6 +15,7 @@ PROPERTIES = any_of(
     equality.(?:holds|when|if|iff|only) tight normaliser.is.(?:linear|affine|bounded) automatically whatsoever
     (?:can|may).always"""
 )
+UNIVERSAL = any_of(r"every any all always never must distance")  # With these, a reason is a claim of its own.
 SUPPOSED = any_of(r"independent\w* uncorrelated")  # In a definition, these claim nothing.
 # After the result, any word but these and the goal's own topics says something more.
 PLAIN = any_of(

@@ -67,7 +67,15 @@ class Groundwork:
         """At y = 0 and at y = 1, say."""
         variable = self.family.modelled[0]
         points = values_in(variable.domain) if variable.name in wanted.free else ()
-        return bool(points) and all(self.has(n.Let((n.Slot(variable.name, x),), wanted)) for x in points)
+        named = self.page.problem.usage.formulas.keys() & {
+            f"{variable.name}={x.value}" for x in points if isinstance(x, n.Number)
+        }
+        is_cut_short = len(named) == 1 and "otherwise" not in self.page.problem.usage.prose.lower()
+        return (
+            bool(points)
+            and not is_cut_short
+            and all(self.has(n.Let((n.Slot(variable.name, x),), wanted)) for x in points)
+        )
 
     def has_summed(self, moment: n.Expectation | n.Covariance) -> bool:
         """Whether one of the sums has its terms, but for a factor."""

@@ -84,7 +84,8 @@ def _shortfall(goal: Link, own: Sequence[Link], values: Values) -> str:
     is_whole = not goal.piece or _entry(goal) or "" in entries or len(entries) == len(family.parameters)
     if not is_whole or not any(link.right.operations - {"Pow"} <= goal.right.operations for link in own):
         return OTHER_FORM
-    undefined = {name for side in results for name in _written_names(side.node)} - goal.page.scope.model_names
+    undefined = {name for side in results for name in _written_names(side.node) & side.node.free}
+    undefined -= goal.page.scope.model_names
     usual = {*undefined, *(x.name for x in family.usual)} - _written_names(goal.right.node)
     if goal.piece == NORMALISER and all(_written_names(side.node) & usual for side in results):
         return "A is not given in terms of the natural parameter"

@@ -17,6 +17,7 @@ from symexp.homework.judge.assertions import varying_names
 from symexp.homework.judge.policies.case import Case
 from symexp.homework.judge.statements import MODEL_NODES, Statement, has_data
 from symexp.homework.resolve.defaults import ANY_SIZE, CODE_LETTERS, COVARIANCE, LENGTH_LETTERS, WHOLE_LETTERS
+from symexp.homework.resolve.laws import named_in
 from symexp.homework.resolve.objectives import LETTERS
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.symbols import NEW, OLD
@@ -25,6 +26,7 @@ from symexp.homework.syntax.items import Item, Unread, letters_in, spelled, spli
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import root_name, split_name
+from symexp.language.signs import ORDERS
 
 SIGNS = n.Finite((build.number(-1), build.ONE))
 USUAL_RANGES = {
@@ -89,6 +91,19 @@ def data_not_given(case: Case) -> str | None:
         if not case.is_given and not (case.link.position and not formula.has(n.Unknown) and case.has_repair):
             return "it may be a condition, or use the numbers of the exercise"
     return None
+
+
+def particular_numbers(case: Case) -> str | None:
+    """Under a given model: a requirement such as n ≥ 1067, or a value for a member that only words describe."""
+    link, number = case.link, case.right
+    if not case.is_given or number.free or number.has(*MODEL_NODES, n.Binder) or link.conditions:
+        return None
+    if link.sign in ORDERS and isinstance(case.left, n.Name) and case.left.text not in link.scope.model_parameters:
+        return "it may be a requirement, and no claim"
+    laws = filter(None, map(named_in, link.scope.usage.formulas.values()))
+    has_numbers = any(all(map(forms.is_number, law.arguments)) for law, _ in laws)
+    is_of_the_model = case.left.has(*MODEL_NODES) and not link.scope.laws
+    return "it may be meant for the numbers that your words give" if has_numbers and is_of_the_model else None
 
 
 def numbers_put_in(case: Case) -> str | None:

@@ -168,6 +168,9 @@ def other_variable(case: Case) -> str | None:
 def second_draw(case: Case) -> str | None:
     """The x′ of E[x x′] is drawn too. And the chance that a total has an arbitrary value is 0 to us."""
     relation, scope = case.statement.relation, case.link.scope
+    lone = (name for name in case.left.free - case.right.free if name.endswith("'") and scope.variable(name[:-1]))
+    if case.left.has(n.Probability) and any(f"={name}" in spelled(case.link.sides[0]) for name in lone):
+        return "the primed variable may be a second draw, and not a value"
     for mean in (x for x in relation.walk() if isinstance(x, n.Expectation | n.Covariance)):
         primed = (name for name in mean.free & relation.free if name.endswith("'"))
         if any(scope.variable(name.rstrip("'")) for name in primed):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from itertools import permutations
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from symexp.homework.syntax.items import spelled
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import split_name
-from symexp.language.signs import BOUNDS, STRICT
+from symexp.language.signs import BOUNDS, ORDERS, STRICT
 from symexp.numeric.tensor import scalar
 
 
@@ -118,6 +119,15 @@ def only_if_many(case: Case) -> str | None:
         return None
     if not statement.search and any(case.judge.test(statement, count=x).holds is False for x in (1, 2, 3)):
         return f"it holds for a large {statement.count}, and not for all. A range would settle it"
+    return None
+
+
+def bound_on_a_chance(case: Case) -> str | None:
+    """With no law, a chance is any number to us, so only luck can keep it within a bound."""
+    for chance, bound in permutations((case.left, case.right)):
+        is_any_number = isinstance(chance, n.Unknown) and "~" in chance.name
+        if case.link.sign in ORDERS and is_any_number and bound.free and not bound.has(n.Unknown):
+            return "it bounds a chance by symbols that only words tie to its law"
     return None
 
 
