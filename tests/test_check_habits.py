@@ -275,6 +275,15 @@ uuru :: gaussian-mixture :: An equal mixture of $N(0,1)$ and $N(4,1)$ has $E[x]=
 u :: - :: For a variable with mean $\mu$ and standard deviation $\sigma$, Chebyshev's inequality gives $P(|X-\mu|\ge k\sigma)\ge1-\frac1{k^2}$ for $k>1$.
 uu :: x ~ Bernoulli(theta) :: A $\mathrm{Beta}(a,b)$ prior and $h$ heads in $n$ tosses give $p(\theta\mid D)\propto\theta^{a+h-1}(1-\theta)^{b+n-h-1}$, with mean $E[\theta\mid D]=\frac{a+h}{a+b+n}$.
 uu :: y ~ Normal(m, exp(s)) :: A network predicts a mean $m$ and a log variance $s$. For $L=\frac12s+\frac12e^{-s}(y-m)^2$, $\frac{\partial L}{\partial s}=\frac12\left(1-e^{-s}(y-m)^2\right)$.
+uu :: - :: For probability vectors with $q_i>0$, $\chi^2(p\|q)=\sum_i\frac{(p_i-q_i)^2}{q_i}=\sum_i\frac{p_i^2}{q_i}-1$.
+dur :: poisson-regression :: The fitted model is $\log\hat\mu=0.5+0.3x$. At $x=5$ it predicts $\hat\mu=e^2\approx7.39$ events.
+drrr :: geometric :: In terms of the mean $m=(1-\pi)/\pi$: $\pi=\frac1{1+m}$, and $p(x)=\frac{m^x}{(1+m)^{x+1}}$, and $\operatorname{Var}(x)=m(1+m)$
+drr :: poisson :: Let $m=1/\lambda$. Then $\lambda=\frac1{m}$, and $\operatorname{Var}(x)=1/m$
+ddr :: x ~ Normal(0, 1/tau) :: Write $x = z/\sqrt\tau$ with $z$ standard normal. The entropy of $z$ is $H(z) = E\left[\frac12\log2\pi + \frac{z^2}{2}\right]$. $$H(p) = H(z) + \log\frac{1}{\sqrt\tau} $$
+dr :: weibull-known-shape :: The hazard is the density over the survival function: $$h(t)=\frac{\frac k\lambda(t/\lambda)^{k-1}e^{-(t/\lambda)^k}}{e^{-(t/\lambda)^k}}=\frac{kt^{k-1}}{\lambda^k}.$$
+dur :: binomial :: For five trials with $p=0.2$, $P(X\le1)=0.8^5+5(0.2)(0.8)^4=0.73728$.
+ru :: beta :: For $\alpha,\beta>1$, setting $\frac{\alpha-1}{x}-\frac{\beta-1}{1-x}=0$ gives the mode $x=\frac{\alpha-1}{\alpha+\beta-2}$.
+ur :: mu ~ Normal(m, 1); x ~ Normal(mu, 1) :: The log posterior is $f(\mu) = -\frac12(x-\mu)^2 - \frac12(\mu-m)^2 + \text{const}$. Now $f'(\mu) = x + m - 2\mu$.
 """
 
 

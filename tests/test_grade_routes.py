@@ -45,7 +45,7 @@ def assignment(tmp_path_factory):
     @cache
     def loaded(name):
         folder, keys = tmp_path_factory.mktemp(name), {"name": "1", "points": 4, **MARKED["questions"][name]}
-        if "=" in keys["model"]:
+        if "=" in keys["model"].partition("~")[0]:
             (folder / "model.toml").write_text(keys["model"])
             keys["model"] = "model.toml"
         lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]

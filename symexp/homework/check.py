@@ -122,12 +122,6 @@ def _guessed_model(problem: Problem) -> str:
 
 def _is_in_usual_letters(problem: Problem, usual: Benches) -> bool:
     family, letters = usual.declared.family, problem.usage.letters
-    defined = {
-        chain.head.item.text
-        for chain in problem.chains
-        if chain.equated and chain.head and not (chain.head.item.lower or chain.head.item.accent)
-        if letters_in(chain.sides[1]) and not _is_from_natural_parameters(chain)
-    }
     # Weights π are left free in natural letters, as a Lagrangian needs them.
     is_a_chance = any(x.name == "pi" and isinstance(x.domain, n.Interval) for x in family.usual)
     own = {root_name(x.name) for x in family.usual} & letters - {"p", "pi" * (not is_a_chance)}
@@ -139,9 +133,21 @@ def _is_in_usual_letters(problem: Problem, usual: Benches) -> bool:
     }
     natural -= problem.usage.summed
     has_gradient = any(item.is_symbol("nabla") for chain in problem.chains for side in chain.sides for item in side)
-    return not own & defined and (
+    return not own & _defined_letters(problem) and (
         bool(own & {root_name(x.name) for x in family.usual}) or not (natural & letters or has_gradient)
     )
+
+
+def _defined_letters(problem: Problem) -> set[str]:
+    """After m = 1/λ, the line λ = 1/m only turns that round, and defines nothing."""
+    built_from: dict[str, set[str]] = {}
+    for chain in problem.chains:
+        if chain.equated and (head := chain.head) and not (head.item.lower or head.item.accent):
+            letters = letters_in(chain.sides[1])
+            is_turned_round = any(head.item.text in built_from.get(x, ()) for x in letters)
+            if letters and not (is_turned_round or _is_from_natural_parameters(chain)):
+                built_from.setdefault(head.item.text, set(letters))
+    return set(built_from)
 
 
 def _is_from_natural_parameters(chain: Chain) -> bool:

@@ -23,6 +23,7 @@ from symexp.homework.resolve.readings import Reading
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Scope
 from symexp.homework.step import Excerpt, Step
+from symexp.homework.syntax import forms
 from symexp.homework.syntax.items import letters_in, spelled, walk
 from symexp.language import nodes as n
 from symexp.language.build import ZERO, as_printed
@@ -62,13 +63,18 @@ class Marker:
     def _as_solving(self, step: Step, number: int) -> Step | None:
         """A line with no verdict of its own may still follow from one of the two chains before it."""
         link = self.problem[number].link
-        if link.scope.family or not (step.verdict == "unchecked" or step.is_definition) or is_introduced(link):
+        is_a_root = step.verdict == "wrong" and _solves_for_a_variable(link)
+        is_open = not link.scope.family and (step.verdict == "unchecked" or step.is_definition)
+        if not (is_open or is_a_root) or is_introduced(link):
             return None
         ends = {x.link.chain: x for x in self.problem[max(0, number - 8) : number]}
         for before in islice(reversed(ends.values()), 2):
             if step.is_definition and before.attempt.holds and not before.is_definition:
                 return None  # That line may have been confirmed by this very definition.
             if (attempt := solved_from(before.link.chain, link, self.judge)) and attempt.reading:
+                if is_a_root:
+                    cause = "Not checked: it is a root of the equation before it, and holds for no other value."
+                    return _placed(self.problem[number], "unchecked", mistake="unread", explanation=[cause])
                 solved = _as_read(Taken(link, attempt), attempt.reading)
                 return replace(solved, reading=step.reading or solved.reading, given=attempt.given)
         return None
@@ -133,6 +139,12 @@ class Marker:
         is_allowed_for = link.conditions or Cue.SUPPOSING.search(words) or Cue.UNCONSTRAINED.search(words)
         inside = Meaningless("it holds only where the estimate falls inside the declared range")
         return replace(pressed, holds=None, fault=inside) if is_allowed_for else pressed
+
+
+def _solves_for_a_variable(link: Link) -> bool:
+    """Of the given model's, as x = … does for a mode."""
+    item = forms.only(link.sides[0])
+    return bool(link.scope.family and item and not item.accent and link.scope.variable(item.text))
 
 
 def _letter_at_stake(link: Link) -> set[str]:

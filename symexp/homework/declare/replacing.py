@@ -101,6 +101,8 @@ def _borrows_a_letter(head: Head, link: Link, attempt: Attempt) -> bool:
         return right.free <= link.scope.model_parameters and "partition" not in f"{link.words} {link.chain.after}"
     if letter == family.notation.base and right.has(n.Sum, n.Expectation) and not right.free & family.by_name.keys():
         return True  # As the entropy h(X) is, it is no function of x.
+    if letter == family.notation.base and formals and formals.isdisjoint({*link.scope.model_names, "x", "y"}):
+        return bool(right.free & link.scope.model_parameters) and "base" not in link.words  # As a hazard h(t) is.
     if is_introduced(link) and letter in (family.notation.base, family.notation.statistic):
         if right.free & link.scope.model_parameters:  # Neither h nor T has a parameter in it.
             return True

@@ -124,6 +124,8 @@ def standing(head: Head, link: Link) -> Standing:
         return Standing.QUANTITY
     if symbol.letter in scope.density_letters and is_introduced(link) and _is_of_inputs(head, scope):
         return Standing.NEW
+    if symbol.letter == "f" and head.fence and not head.under and Cue.A_LOGARITHM.search(link.chain.sentence):
+        return Standing.NEW  # Then it is not the density.
     return _in_the_model(head, symbol, scope) or _by_its_reading(head, symbol, reading, link)
 
 

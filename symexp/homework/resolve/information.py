@@ -49,6 +49,8 @@ def divergence(reader: Reader, first: Items, second: Items) -> Node:
 def _bound(reader: Reader, own: Reference, other: Reference) -> dict[str, n.Name]:
     """A name for each variable that the distributions are of."""
     names = expectations.averaged_over(reader, other if other.of.single and not own.of.single else own)
+    if reader.family and not (own.of.single or other.of.single or own.is_approximation):
+        names = [x for x in names if x in reader.family.by_name]  # The page's helper variables are no part of p.
     if any(map(reader.scope.is_squared, names)):
         raise Unread("symexp does not work out the entropy of a square such as σ²")
     return {

@@ -113,6 +113,8 @@ class Cue(Enum):
     DIGAMMA = r"\bdigamma\b"
     COVARIANCE = r"positive[ -](?:semi-?)?definite|symmetric|covariance|precision matrix"
     MATRIX = r"\bmatri(?:x|ces)\b"
+    A_LOGARITHM = r"\blog[ -](?:posterior|prior|density|joint)(?: density)? is\W*$"
+    COUNTED = r"\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|fifty|hundred|(?<= )\d+) [a-z]+s\b"
     SIMPLEX = r"probability vectors?|\bsimplex"
     ONE_HOT = r"one[ -]hot|1-of-|one-of-"
     BINARY = r"\bbinary\b"

@@ -13,7 +13,7 @@ PROPERTIES = any_of(
     (?:kl|divergence).is.symmetric metric (?:in|de)creas\w+ grows? shrinks? exceeds?
     (?:larger|smaller|greater|bigger|less|more).than(?!.(?:\d|zero|one)) median skew\w*
     equality.(?:holds|when|if|iff|only) tight normaliser.is.(?:linear|affine|bounded) automatically whatsoever
-    (?:can|may).always"""
+    always"""
 )
 UNIVERSAL = any_of(r"every any all always never must distance")  # With these, a reason is a claim of its own.
 SUPPOSED = any_of(r"independent\w* uncorrelated")  # In a definition, these claim nothing.
@@ -52,7 +52,7 @@ TRUISMS = any_of(
     also(?=.\$\d+\$§) (?:the.)?(?:last.|remaining.)?(?:expectation|term|sum|integral).has.no.(?:simple.)?closed.form
     (?:log\w*|exponential).is.(?:an?.)?(?:\w+.)?increasing (?:covariance|variance)\b.{0,30}positive.semi.?definite
     (?:up.to.an?|normali\w+|additive).constant (?:kl|divergence).is.(?:always.)?(?:never.|non.?)negative nothing.but
-    none.other same.as.the.(?:claim|result|goal|right)"""
+    score.always.has (?:is|are).always.(?:\d|zero) none.other same.as.the.(?:claim|result|goal|right)"""
 )
 # A sentence with one of these explains a step, even if it comes afterwards.
 EXPLAINING = any_of(

@@ -73,6 +73,8 @@ class Forms:
         """Whether nothing is left to do in it but algebra, and it does not show how it was come by."""
         if link.sign != "=":
             return side.shape in self.ends or self._is_the_bound(side, link)
+        if self.goal.left.operations == {"Probability"} and self._holds_the_result(side):
+            return True  # As 1 minus the result does, for the other outcome.
         if not (self.pending.is_closed and self.pending.asked):
             return (
                 side.shape in self.ends or self._is_the_mean_spelled_out(side) or self._is_the_right_in_disguise(side)
@@ -82,6 +84,9 @@ class Forms:
         if side.shape == self.goal.right.shape and self.is_short(side):
             return True
         return not (self.is_short_sum and has_the_terms(side, self.goal, self.values))
+
+    def _holds_the_result(self, side: Side) -> bool:
+        return not side.operations & OPERATIONS and self.goal.right.node in side.written
 
     def _is_the_right_in_disguise(self, side: Side) -> bool:
         """It has the very means and derivatives of the goal's right side, or moments for its slopes of A."""

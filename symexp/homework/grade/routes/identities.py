@@ -8,7 +8,7 @@ from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.deduction import Premises, Weights, by_substitution
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.goals import Written, restatements, with_bridges
-from symexp.homework.grade.routes.leaps import assumes_the_goal, is_disguise, leaps_among
+from symexp.homework.grade.routes.leaps import assumes_the_goal, is_disguise, jumps_to_the_end, leaps_among
 from symexp.homework.grade.routes.links import SYMBOLS, Link, Side, from_chain_starts
 from symexp.homework.grade.routes.pending import Pending, is_mean_of_a_variable
 from symexp.homework.grade.routes.route import (
@@ -133,11 +133,14 @@ class _Search:
         doubts = [Doubt(NOT_GENERAL, link.step) for link in (*needed, *narrowed) if self.values.fails_somewhere(link)]
         doubts += [Doubt(BY_CHANCE, link.step) for link in self.links if _mistakes_the_order(link)]
         early = (link for link in self.leaps if any(link.number < other.number for other in needed))
-        doubts += [Doubt(CIRCULAR, link.step) for link in early if self._is_assumed(link)]
+        doubts += [Doubt(CIRCULAR, link.step) for link in early if self._is_assumed(link, needed)]
         return Route(chains_of([*own, *self.leaps]), sound_steps(own), is_sound and not doubts, True, doubts[:1])
 
-    def _is_assumed(self, leap: Link) -> bool:
-        return assumes_the_goal(leap, [], self.forms) or bool(ASSUMING.search(leap.chain.sentence))
+    def _is_assumed(self, leap: Link, needed: Sequence[Link]) -> bool:
+        """It may give the goal of something else, such as the other outcome, which the route then puts in."""
+        stand_ins = leap.left.probabilities - self.goal.probabilities if jumps_to_the_end(leap, [], self.forms) else ()
+        is_put_in = any(x.number > leap.number and x.probabilities.intersection(stand_ins) for x in needed)
+        return is_put_in or assumes_the_goal(leap, [], self.forms) or bool(ASSUMING.search(leap.chain.sentence))
 
     def _is_general(self, own: Sequence[Link]) -> bool:
         """A side may have the goal's shape and not its value, as Tⱼ Tⱼ has the shape of Tⱼ Tₖ."""
@@ -236,12 +239,14 @@ def _in_a_special_case(links: Sequence[Link], needed: Sequence[Link]) -> list[Li
 
 def _mistakes_the_order(link: Link) -> bool:
     """Var(X) = A′(θ) is true of a Poisson count, but only because the goal is."""
-    for moment, side in ((a.spelled_out, b) for a, b in link.both_ways):
+    for quantity, side in link.both_ways:
+        moment = quantity.spelled_out
         slopes = [x for x in side.written if isinstance(x, n.Derivative)]
         is_of_a = side.is_of_a(link.page.family)
         is_generating = bool(side.order) and side.node.has(n.Let) and not side.node.has(n.LogPartition)  # As M′(0) is.
         is_first = bool(slopes) and not any(x.body.has(n.Derivative) for x in slopes)
-        if isinstance(moment, n.Covariance) and is_first and (is_generating or (is_of_a and not side.sums)):
+        is_second_order = isinstance(moment, n.Covariance) or (quantity.is_information and bool(quantity.sums))
+        if is_second_order and is_first and (is_generating or (is_of_a and not side.sums)):
             return True
         if is_mean_of_a_variable(moment) and is_of_a and side.order == 2:
             return True

@@ -102,6 +102,7 @@ def particular_numbers(case: Case) -> str | None:
         return "it may be a requirement, and no claim"
     laws = filter(None, map(named_in, link.scope.usage.formulas.values()))
     has_numbers = any(all(map(forms.is_number, law.arguments)) for law, _ in laws)
+    has_numbers |= bool(link.scope.usage.valued and Cue.COUNTED.search(link.chain.before))
     is_of_the_model = case.left.has(*MODEL_NODES) and not link.scope.laws
     return "it may be meant for the numbers that your words give" if has_numbers and is_of_the_model else None
 
@@ -213,6 +214,9 @@ def _conventions(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
     if not case.is_given and case.left.has(n.Abstract) != case.right.has(n.Abstract):
         for words, values in USUAL_RANGES.items():
             yield f"its sum runs over {words}", {"relation": relation.map(partial(_over, values))}
+    if Cue.SIMPLEX.search(case.link.chain.before):  # "For probability vectors", with none of them named.
+        lists = {x: own.args[-1] for x, own in case.statement.free.items() if x.startswith("data~") and own.args}
+        yield "the entries of each vector sum to 1", {"relation": relation.map(partial(_normalised, lists))}
     if not (case.is_given or case.right.has(n.Compare)) and (in_range := relation.map(_in_range)) != relation:
         yield "its values are in the density's range", {"relation": in_range}
     for base in (2, 10) if not relation.free and not case.is_given else ():
@@ -223,6 +227,13 @@ def _conventions(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _over(values: n.Node, side: n.Node) -> n.Node:
     return build.transform(side, lambda x: values if isinstance(x, n.Abstract) else None)
+
+
+def _normalised(lengths: dict[str, n.Node], side: n.Node) -> n.Node:
+    def total(name: str) -> n.Node:
+        return n.Sum((n.Binder("#k", n.Range(build.ONE, lengths[name])),), n.Index(n.Name(name), (n.Name("#k"),)))
+
+    return n.Let(tuple(n.Slot(x, n.Div(n.Name(x), total(x))) for x in lengths), side)
 
 
 def _in_range(side: n.Node) -> n.Node:

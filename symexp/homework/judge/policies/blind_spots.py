@@ -50,7 +50,13 @@ def misread_shapes(case: Case) -> str | None:
     fault = case.finding.fault
     has_origin = any(isinstance(x, n.Slot) and x.value == build.ZERO for x in case.statement.relation.walk())
     has_label = any(isinstance(x, n.Datum) and isinstance(x.row, n.Number) for x in case.statement.relation.walk())
-    is_in_doubt = case.undeclared or has_origin or any(split_name(name)[2] for name in case.reading.reader.like)
+    is_a_numbers_case = not case.right.free and case.left.has(n.Shorthand)  # "At x = 5" gives a vector one entry.
+    is_in_doubt = (
+        case.undeclared
+        or has_origin
+        or is_a_numbers_case
+        or any(split_name(name)[2] for name in case.reading.reader.like)
+    )
     is_often_ours = isinstance(fault, Misshapen) and fault.mistake != "sides"
     is_sure = case.is_given and not (is_in_doubt or is_often_ours)
     if ((not case.finding.fits or (fault and not case.is_given)) and not is_sure) or (fault and has_label):

@@ -37,8 +37,12 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
     formulas = chains_of(x for x in from_chain_starts(before) if _gives_a_formula(x, forms) or _gives_theta(x))
     if left.is_derivative and _has_its_operand(groundwork, forms):
         return True
+    is_of_a_moment = link.left.is_derivative and link.left.sums and all(map(is_moment, link.left.sums))
+    if is_of_a_moment and not any(map(_differentiates_the_density, before)):
+        return False  # The slope of a mean takes that of p, whatever is known of A.
     worked = chains_of(filter(_works_something_out, before)) - formulas
-    if _shows_a_mean(link, before) and forms.is_unworked(link.left) and link.left.node != left.node:
+    is_on_the_way = link.left.node != left.node and link.right.shape != forms.goal.right.shape
+    if is_on_the_way and _shows_a_mean(link, before) and forms.is_unworked(link.left):
         return True
     if len(worked) > 1 and any(
         x.left.operations == {"Probability"} and not x.right.operations - {"Pow"} for x in before
@@ -58,6 +62,11 @@ def _has_its_operand(groundwork: Groundwork, forms: Forms) -> bool:
     if forms.goal.left.order == 1:
         return bool(found and forms.goal.left.sums)
     return any(all(y.kind == "Name" or not y.names & target.free for y in x.outer_atoms) for x in found)
+
+
+def _differentiates_the_density(link: Link) -> bool:
+    slopes = (x for x in link.left.written if isinstance(x, n.Derivative))
+    return any(x.body.has(n.Probability, n.Statistic) and not x.body.has(n.Expectation) for x in slopes)
 
 
 def _has_the_posterior(groundwork: Groundwork, posterior: Posterior, forms: Forms) -> bool:
