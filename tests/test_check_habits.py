@@ -284,6 +284,13 @@ dr :: weibull-known-shape :: The hazard is the density over the survival functio
 dur :: binomial :: For five trials with $p=0.2$, $P(X\le1)=0.8^5+5(0.2)(0.8)^4=0.73728$.
 ru :: beta :: For $\alpha,\beta>1$, setting $\frac{\alpha-1}{x}-\frac{\beta-1}{1-x}=0$ gives the mode $x=\frac{\alpha-1}{\alpha+\beta-2}$.
 ur :: mu ~ Normal(m, 1); x ~ Normal(mu, 1) :: The log posterior is $f(\mu) = -\frac12(x-\mu)^2 - \frac12(\mu-m)^2 + \text{const}$. Now $f'(\mu) = x + m - 2\mu$.
+rur :: binomial :: The natural parameter is the logit, so $\mu = \frac{e^\theta}{1+e^\theta}$. $A(0) = \log\sum_{x=0}^N\binom Nx = N\log2$
+uu :: binomial :: $$Z(\theta) = \sum_{z_1=0}^1\cdots\sum_{z_N=0}^1e^{\theta(z_1+\dots+z_N)} = (1+e^\theta)^N$$
+r :: - :: $$\int_0^\infty\left(\frac{t}{3}\right)^2e^{-t}\frac{dt}{3} = \frac{2}{27}$$
+w :: - :: $$\int_0^\infty\left(\frac{t}{3}\right)^2e^{-t}\frac{dt}{3} = \frac{2}{9}$$
+dd :: - :: We get a Gamma with shape $a = c+x$ and rate $b = d+1$. It has mean $a/b$.
+r :: rbm :: $$Z = \sum_{v}\sum_{u_1}\cdots\sum_{u_M} e^{\theta^T T(v,u)}$$
+r :: rbm :: $$Z = \sum_{v}\sum_{u_1}\sum_{u_2}\cdots\sum_{u_M} e^{\theta^T T(v,u)}$$
 """
 
 

@@ -24,7 +24,7 @@ from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Scope
 from symexp.homework.step import Excerpt, Step
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import letters_in, spelled, walk
+from symexp.homework.syntax.items import Items, letters_in, spelled, walk
 from symexp.language import nodes as n
 from symexp.language.build import ZERO, as_printed
 from symexp.language.latex import SIGNS, latex
@@ -89,10 +89,17 @@ class Marker:
             return None  # That it sums to 1 is a check of sorts.
         others = [x.link for x in self.problem if x.link.chain is not link.chain]
         is_last = all(x.chain.number < link.chain.number for x in others)
-        if not is_last or any(head.item.text in letters_in(side) for x in others for side in x.sides):
+        mentions = [*(side for x in others for side in x.sides), *self._formulas_after(link)]
+        if not is_last or any(head.item.text in letters_in(side) for side in mentions):
             return None
         cause = f"Not checked: {A_RESULT}."
         return replace(step, verdict="unchecked", kind="identity", mistake="unread", explanation=[cause], policy=UNUSED)
+
+    def _formulas_after(self, link: Link) -> Iterator[Items]:
+        """Those in the prose that are no equations."""
+        pieces = (x for text in (link.chain.after, link.chain.next_sentence) for x in text.split("$")[1::2])
+        spelled_after = (x for x in pieces if "=" not in x)
+        return filter(None, map(self.scope.usage.formulas.get, spelled_after))
 
     def _note_slip(self, chain: Sequence[Step]) -> None:
         """What the whole chain says is wrong too, and is what a later line would rely on."""

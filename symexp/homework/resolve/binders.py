@@ -30,8 +30,11 @@ class Binding:
 def big_operator(reader: Reader, items: Items) -> arithmetic.Taken:
     operator, rest = items[0], items[1:]
     while rest[1:] and rest[0].is_symbol("dots") and rest[1].text == operator.text and operator.lower:
+        if operator.upper:
+            raise Unread("symexp follows a row of sums with dots only if they have no limits")
         operator, rest = replace(operator, lower=[forms.bare(operator.lower[0])]), rest[2:]  # Σ_{u₁} … Σ_{u_M}
-    if len(rest) > 2 and rest[0].text == operator.text and rest[1].is_symbol("dots"):
+    is_in_a_row = len(rest) > 2 and rest[0].text == operator.text and rest[1].is_symbol("dots")
+    if is_in_a_row and [x.text for x in rest[0].lower[:1]] == [x.text for x in operator.lower[:1]]:
         return big_operator(reader, [operator, *rest[1:]])
     binding = _binding(reader, operator, rest)
     letters = {_primed(item) for item, _ in binding.symbols}

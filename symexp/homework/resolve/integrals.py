@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from symexp.homework.resolve import arithmetic, binders
 from symexp.homework.resolve.reader import Reader, place_of
@@ -31,12 +31,13 @@ def integral(reader: Reader, items: Items) -> arithmetic.Taken:
 
 
 def _with_differential_last(items: Items) -> Items:
-    """With dx / f(x) written as 1 / f(x) dx."""
-    top = items[0].inside if items and items[0].kind == "frac" and not forms.differentiation(items[0]) else []
-    if len(top) < 2 or top[-2].text != "d" or not forms.differential_at(top, len(top) - 2):
-        return items
-    fraction = replace(items[0], parts=[top[:-2] or [forms.made("number", "1", top[0])], items[0].parts[1]])
-    return [fraction, *top[-2:], *items[1:]]
+    """With g(x) dx / f(x) written as g(x) / f(x) dx."""
+    for place, item in enumerate(takewhile(lambda x: x.spelling != "d" and not x.is_symbol("int", "+"), items)):
+        top = item.inside if item.kind == "frac" and not forms.differentiation(item) else []
+        if top[1:] and top[-2].text == "d" and forms.differential_at(top, len(top) - 2):
+            fraction = replace(item, parts=[top[:-2] or [forms.made("number", "1", top[0])], item.parts[1]])
+            return [*items[:place], fraction, *top[-2:], *items[place + 1 :]]
+    return items
 
 
 def _split_at_differential(reader: Reader, items: Items, count: int) -> tuple[Items, list[Item], Items]:

@@ -254,6 +254,11 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
         slots = _slots(reader, written, by_position=True)[0]
         node = _function(reader, symbol.letter == notation.base, slots, is_bare=arguments is None)
         return names.indexed(reader, node, symbol.all_indices)
+    is_shifted = any(not x[0].is_name or x[1:] for x in written) and letters_in(forms.joined(written)).isdisjoint(
+        x.name for x in reader.family.usual
+    )
+    if is_shifted and reader.family.usual and symbol.letter in (notation.log_partition, notation.partition):
+        reader.doubts.append(f"symexp takes {item.shown} as a function of the usual parameters here")
     if symbol.letter == notation.log_partition:
         return _log_partition(reader, symbol, arguments)
     if symbol.letter != notation.partition or _is_a_factor(reader, symbol, written):

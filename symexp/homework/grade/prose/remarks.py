@@ -26,6 +26,7 @@ LEANING_ON_THE_GOAL = re.compile(
     rf"\b(?:by|from|using|assum\w+|granting|taking) (?:{THE_GOAL}(?<!formula)(?:,| for granted| holds| is true)"
     rf"|(?:what|{THE_GOAL}(?: that)?) {STILL_TO_SHOW})"
     rf"|\bfor (?:this|that|it|{THE_GOAL}) to (?:equal|match|hold|be true|come out)|\bwork\w* backwards?"
+    r"|\b(?:compar|match|equat)\w+ (?:this |it )?(?:with|to|against) the (?:\w+ ){1,2}in the (?:question|problem)"
     r"|\bthe (?:given|claimed|desired) (?:formula|result|expression)\b.{0,40}\b(?:shows|gives|we get)",
     re.IGNORECASE,
 )

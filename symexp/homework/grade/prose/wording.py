@@ -37,7 +37,7 @@ PLAIN = any_of(
     logarithms? over into out integrals? sums? series maps? entry entries elements? components? coordinates? vector
     matrix arbitrary cases? terms? respect under nats function model distribution density law data value why corollary
     consequently special usual applied summing same.(?:answer|result)(?=\W*$) exponential.family base.measure bayes
-    jensen gibbs s rule lecture notes class twice"""
+    jensen gibbs s rule lecture notes class twice top.and.bottom numerator denominator"""
 )
 EQUATING = any_of(r"(?:mean|expectation|expected.value|variance|equals?)(?=.(?:is.|to.)?\$\d+\$(?!§))")
 # Uses of those words that are true wherever they are said, and are a part of the usual arguments.
@@ -52,6 +52,7 @@ TRUISMS = any_of(
     also(?=.\$\d+\$§) (?:the.)?(?:last.|remaining.)?(?:expectation|term|sum|integral).has.no.(?:simple.)?closed.form
     (?:log\w*|exponential).is.(?:an?.)?(?:\w+.)?increasing (?:covariance|variance)\b.{0,30}positive.semi.?definite
     (?:up.to.an?|normali\w+|additive).constant (?:kl|divergence).is.(?:always.)?(?:never.|non.?)negative nothing.but
+    (?:derivative|hessian)\b.{0,16}is.always.negative (?:of|for).independent.(?:terms|parts|summands)
     score.always.has (?:is|are).always.(?:\d|zero) none.other same.as.the.(?:claim|result|goal|right)"""
 )
 # A sentence with one of these explains a step, even if it comes afterwards.

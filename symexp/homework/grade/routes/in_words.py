@@ -10,6 +10,7 @@ from symexp.homework.grade.routes.route import Doubt
 from symexp.homework.grade.routes.shapes import ROW, names_in
 from symexp.homework.syntax.forms import is_word
 from symexp.homework.syntax.items import Items
+from symexp.language import nodes as n
 
 FALSE_SLOPE = "what its words give as the derivative is not that"
 FALSE_LIKELIHOOD = "what its words give as the likelihood is not this model's"
@@ -30,7 +31,8 @@ class InWords:
 
     def _take(self, sentence: str, sides: Sequence[Side], likelihood: Likelihood) -> str:
         """Note what a formula is, by its readings. Say so if it is not what its sentence calls it."""
-        is_the_score = any(likelihood.scale(side.node, side.statement) for side in sides)
+        slopes = ((x, side.statement) for side in sides for x in _in_the_models_letter(side, likelihood.target))
+        is_the_score = any(likelihood.scale(*slope) for slope in slopes)
         if A_SLOPE.search(sentence):
             self.has_slope = is_the_score
             return FALSE_SLOPE * (not is_the_score)
@@ -47,6 +49,12 @@ def _loose_formulas(links: Sequence[Link]) -> Iterator[tuple[str, Items]]:
     for side in (side for chain in page.problem.chains if chain.section in sections for side in chain.sides):
         body = list(dropwhile(lambda item: is_word(item, "arg", "argmax", "argmin", "max", "min"), side))
         yield from [("", body)] * (0 < len(body) < len(side))
+
+
+def _in_the_models_letter(side: Side, target: n.Name) -> list[n.Node]:
+    """A slope as it stands, and by the chain rule if it is one in the student's own parameter, such as λ = 1/b."""
+    own = {x for x in side.node.walk() if isinstance(x, n.Shorthand) and x.free == {target.text}}
+    return [side.node, *(n.Mul((side.node, n.Derivative(x, target))) for x in own if len(own) == 1)]
 
 
 def _is_of_the_sample(side: Side) -> bool:

@@ -65,8 +65,9 @@ def writes_out_the_terms(link: Link, before: Sequence[Link], forms: Forms) -> bo
 
 def splits_by_the_hidden_value(link: Link, before: Sequence[Link], forms: Forms) -> bool:
     """A mixture's moment has a term for each component, whose own moment is a standard result."""
-    mean, hidden, terms = link.left.spelled_out, forms.values.family.hidden, build.terms_of(link.right.node)
+    mean, terms = link.left.spelled_out, build.terms_of(link.right.node)
     law = mean.distribution if isinstance(mean, n.Expectation) else None
+    hidden = [x for x in forms.values.family.modelled if x.name not in mean.bound]
     if not (isinstance(mean, n.Expectation) and isinstance(law, n.Probability) and len(hidden) == 1):
         return False
     slots = [n.Slot(hidden[0].name, value) for value in values_in(hidden[0].domain)]
