@@ -173,7 +173,7 @@ conditional :: r :: \log p(y_{1:n}|x_{1:n},\theta) = \sum_i \log p(y_i|x_i,\thet
 NOT_UNDERSTOOD = r"""
 \foo{A} = A(\theta) :: \foo
 A(\theta) \approx Z - 1 :: \approx
-\lim_{t \to 0} A(t\theta) = 0 :: \lim
+\lim_{t \to 0} A(t\theta) = 0 :: limit
 A(\theta = \log Z :: never closed
 \mathrm{foo} A(\theta) = A(\theta) :: foo
 \hat\theta = \arg\min_\theta L(\theta) :: maximiser

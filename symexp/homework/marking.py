@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 from symexp.errors import Meaningless
@@ -24,7 +24,7 @@ from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Scope
 from symexp.homework.step import Excerpt, Step
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Items, letters_in, spelled, walk
+from symexp.homework.syntax.items import Item, Items, letters_in, spelled, walk
 from symexp.language import nodes as n
 from symexp.language.build import ZERO, as_printed
 from symexp.language.latex import SIGNS, latex
@@ -87,19 +87,20 @@ class Marker:
             return None
         if any(law.source[0] is head.item and law.is_normalised for law in self.scope.laws):
             return None  # That it sums to 1 is a check of sorts.
+        if forms.is_word(link.sides[1][0], "arg", "argmax", "argmin"):
+            return None  # It says what an estimate is, and not what it comes to.
         others = [x.link for x in self.problem if x.link.chain is not link.chain]
         is_last = all(x.chain.number < link.chain.number for x in others)
-        mentions = [*(side for x in others for side in x.sides), *self._formulas_after(link)]
+        mentions = [*(side for x in others for side in x.sides), *self._formulas_after(head.item)]
         if not is_last or any(head.item.text in letters_in(side) for side in mentions):
             return None
         cause = f"Not checked: {A_RESULT}."
         return replace(step, verdict="unchecked", kind="identity", mistake="unread", explanation=[cause], policy=UNUSED)
 
-    def _formulas_after(self, link: Link) -> Iterator[Items]:
-        """Those in the prose that are no equations."""
-        pieces = (x for text in (link.chain.after, link.chain.next_sentence) for x in text.split("$")[1::2])
-        spelled_after = (x for x in pieces if "=" not in x)
-        return filter(None, map(self.scope.usage.formulas.get, spelled_after))
+    def _formulas_after(self, head: Item) -> Sequence[Items]:
+        """Those in the prose."""
+        formulas = [*self.scope.usage.formulas.values()]
+        return [*dropwhile(lambda formula: not any(item is head for item in formula), formulas)][1:]
 
     def _note_slip(self, chain: Sequence[Step]) -> None:
         """What the whole chain says is wrong too, and is what a later line would rely on."""

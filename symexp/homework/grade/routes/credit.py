@@ -101,7 +101,7 @@ def _doubts_about_loss(
         yield Doubt("right steps reach the goal without this wrong one", slips[0])
     elif misread := [step for step in slips if _may_be_misread(step, steps[-1], len(slips))]:
         yield Doubt("its notation may have been misread", misread[0])
-    elif forced := [x for x in wrong if x.mistake == "undone" and steps[steps.index(x) - 1] not in slips]:
+    elif forced := _jumps_back(steps, slips):
         yield Doubt("it builds on a slip, and then jumps to the right result", forced[0])
     elif wrong and comes_right:
         # Work that comes out right, through a step that no small change mends, may have been misread.
@@ -109,6 +109,12 @@ def _doubts_about_loss(
         yield from (Doubt("the result is right, and the fault in a step has no known cause", x) for x in unexplained)
     elif steps and route.ended and not wrong and not route.doubts:  # It looks finished, and no step is at fault.
         yield Doubt(OTHER_FORM, steps[-1])
+
+
+def _jumps_back(steps: Sequence[Step], slips: Sequence[Step]) -> list[Step]:
+    """To the truth, from work that was built on a slip. One line of such work is only the slip, copied down."""
+    after = zip(steps, steps[1:], steps[2:], strict=False)
+    return [x for a, b, x in after if x.mistake == "undone" and a not in slips and b not in slips]
 
 
 def _may_be_misread(slip: Step, last: Step, slips: int) -> bool:

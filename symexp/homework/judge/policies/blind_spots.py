@@ -50,7 +50,8 @@ def misread_shapes(case: Case) -> str | None:
     fault = case.finding.fault
     has_origin = any(isinstance(x, n.Slot) and x.value == build.ZERO for x in case.statement.relation.walk())
     has_label = any(isinstance(x, n.Datum) and isinstance(x.row, n.Number) for x in case.statement.relation.walk())
-    is_a_numbers_case = not case.right.free and case.left.has(n.Shorthand)  # "At x = 5" gives a vector one entry.
+    # "At x = 5" gives a vector one entry.
+    is_a_numbers_case = case.left.has(n.Shorthand) and not (case.right.free or case.right.has(n.Datum, n.Rows))
     is_in_doubt = (
         case.undeclared
         or has_origin
