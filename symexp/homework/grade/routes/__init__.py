@@ -8,6 +8,7 @@ Show that: identities.py, by deduction.py, from the goal in any of its forms (go
     leaps.py finds the steps that are the goal in disguise, and excuses/ those that only look so.
     They ask what the goal leaves to be worked out (pending.py), and how far a side has come (forms.py, written_out.py).
     groundwork.py says which of the model's own formulas are on the page, and posteriors.py what Bayes' rule needs.
+    generators.py tests a function that a moment is read off.
 Find the estimate: estimates.py, from what likelihood.py and in_words.py find to be this model's score.
 Put it in standard form: pieces.py.
 """

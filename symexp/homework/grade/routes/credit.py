@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from symexp.homework.grade.assignment import Question
 from symexp.homework.grade.routes.estimates import Solving
@@ -112,9 +112,10 @@ def _doubts_about_loss(
 
 
 def _jumps_back(steps: Sequence[Step], slips: Sequence[Step]) -> list[Step]:
-    """To the truth, from work that was built on a slip. One line of such work is only the slip, copied down."""
-    after = zip(steps, steps[1:], steps[2:], strict=False)
-    return [x for a, b, x in after if x.mistake == "undone" and a not in slips and b not in slips]
+    """To the truth, from work that was built on a slip, unless that was only a factor left out or misplaced."""
+    if all(slip.mistake in ("dropped-base", "stray-base", "count") for slip in slips):
+        return []
+    return [step for before, step in pairwise(steps) if step.mistake == "undone" and before not in slips]
 
 
 def _may_be_misread(slip: Step, last: Step, slips: int) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.deduction import Premises, Weights, by_substitution
 from symexp.homework.grade.routes.forms import Forms
+from symexp.homework.grade.routes.generators import misnames_a_generator
 from symexp.homework.grade.routes.goals import Written, restatements, with_bridges
 from symexp.homework.grade.routes.leaps import assumes_the_goal, is_disguise, jumps_to_the_end, leaps_among
 from symexp.homework.grade.routes.links import SYMBOLS, Link, Side, from_chain_starts
@@ -29,9 +30,11 @@ from symexp.language import nodes as n
 from symexp.language.signs import STRICT
 
 BY_CHANCE = "a step takes the wrong derivative, and holds only by chance"
+NOT_GENERATING = "a moment is read off a function that was not found to generate the moments"
 PUTTING_IN = re.compile(r"substitut|replac|plug|finish|complet|gives the|\busing\b", re.IGNORECASE)
 JOINING = re.compile(r"\b(?:subtract|add(?:ing|ition)?\b|combin|differentiat)", re.IGNORECASE)
-ASSUMING = re.compile(r"\b(?:suppos|assum)\w+|we know|it is known|we are (?:given|told)", re.IGNORECASE)
+ASSUMING = re.compile(r"\b(?:suppos|assum)\w+|we know|it is known|we are (?:given|told)|comparing", re.IGNORECASE)
+COMPARING = re.compile(r"\b(?:compar|match|equat)\w+ (?:\w+ )?(?:with|to|against)\W*$", re.IGNORECASE)
 
 
 def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> Route:
@@ -132,8 +135,11 @@ class _Search:
         narrowed = _in_a_special_case(self.links, needed)
         doubts = [Doubt(NOT_GENERAL, link.step) for link in (*needed, *narrowed) if self.values.fails_somewhere(link)]
         doubts += [Doubt(BY_CHANCE, link.step) for link in self.links if _mistakes_the_order(link)]
+        doubts += [Doubt(NOT_GENERATING, x.step) for x in self.links if misnames_a_generator(x, self.values)]
         early = (link for link in self.leaps if any(link.number < other.number for other in needed))
         doubts += [Doubt(CIRCULAR, link.step) for link in early if self._is_assumed(link, needed)]
+        quoted = (x for x in self.work[:-1] if COMPARING.search(x.chain.sentence) and x.gap == self.goal.gap)
+        doubts += [Doubt(CIRCULAR, link.step) for link in quoted]
         return Route(chains_of([*own, *self.leaps]), sound_steps(own), is_sound and not doubts, True, doubts[:1])
 
     def _is_assumed(self, leap: Link, needed: Sequence[Link]) -> bool:

@@ -43,6 +43,8 @@ AGAINST_WRONG: list[Policy] = [
     blind_spots.described_in_words,
     blind_spots.misread_shapes,
     blind_spots.mean_over_data,
+    blind_spots.no_datum,
+    blind_spots.own_parameter,
     blind_spots.second_draw,
     blind_spots.other_variable,
     allowances.data_not_given,

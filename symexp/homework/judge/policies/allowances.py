@@ -103,6 +103,7 @@ def particular_numbers(case: Case) -> str | None:
     laws = filter(None, map(named_in, link.scope.usage.formulas.values()))
     has_numbers = any(all(map(forms.is_number, law.arguments)) for law, _ in laws)
     has_numbers |= bool(link.scope.usage.valued and Cue.COUNTED.search(link.chain.before))
+    has_numbers |= bool(link.scope.usage.valued - link.scope.model_names - link.scope.model_parameters - {"p"})
     is_of_the_model = case.left.has(*MODEL_NODES) and not link.scope.laws
     return "it may be meant for the numbers that your words give" if has_numbers and is_of_the_model else None
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from symexp.errors import Misshapen
 from symexp.homework.judge.links import names_in, one_and_all, one_sided
 from symexp.homework.judge.policies.case import Case, undefined
-from symexp.homework.judge.statements import MODEL_NODES, has_idle_derivative
+from symexp.homework.judge.statements import MODEL_NODES, has_data, has_idle_derivative
 from symexp.homework.resolve.expectations import NOTHING_RANDOM
 from symexp.homework.resolve.laws import named_in
 from symexp.homework.scope import cues
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.usage import PROBABILITIES, RANDOM_LETTERS
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import letters_in, spelled, split
+from symexp.homework.syntax.items import letters_in, spelled, split, walk
 from symexp.language import build
 from symexp.language import nodes as n
-from symexp.language.names import split_name
+from symexp.language.names import root_name, split_name
 
 
 def not_computed(case: Case) -> str | None:
@@ -169,6 +169,26 @@ def other_variable(case: Case) -> str | None:
     pages = {name for law in scope.laws for name in law.variables if not scope.is_global(name)} - scope.model_names
     if scope.family and any(x & scope.family.by_name.keys() and y & pages for x, y in (own, own[::-1])):
         return "it seems to rest on a change of variable. A formula for the new variable would be followed"
+    return None
+
+
+def no_datum(case: Case) -> str | None:
+    """Pareto's xₘ is a constant, and xₙ₊₁ is a draw beyond the sample."""
+    count, constants = case.link.scope.usage.count, case.judge.family.constants
+    rows = {spelled(x.lower) for side in case.link.sides for x in walk(side)}
+    is_beyond = f"{count}+1" in rows and case.is_given and has_data(case.statement.relation)
+    named = {x.row for x in case.statement.relation.walk() if isinstance(x, n.Datum)}
+    is_a_constant = any(n.Name(name) in named for name in constants if name != count)
+    return "symexp takes a subscripted letter for one of the data here" if is_beyond or is_a_constant else None
+
+
+def own_parameter(case: Case) -> str | None:
+    """The page has none of the model's parameters, and a letter of its own where one would stand."""
+    scope = case.link.scope
+    parameters = {root_name(x) for x in scope.model_parameters} | scope.model_parameters
+    own = sorted(x for x in case.undeclared if x in case.right.free and x.isalpha())
+    if case.is_given and own and case.left.has(n.Expectation, n.Covariance) and not parameters & scope.usage.letters:
+        return f"{own[0]} may be your letter for a parameter of the model. A formula for it would say so"
     return None
 
 
