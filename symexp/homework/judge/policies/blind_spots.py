@@ -187,7 +187,8 @@ def own_parameter(case: Case) -> str | None:
     scope = case.link.scope
     parameters = {root_name(x) for x in scope.model_parameters} | scope.model_parameters
     own = sorted(x for x in case.undeclared if x in case.right.free and x.isalpha())
-    if case.is_given and own and case.left.has(n.Expectation, n.Covariance) and not parameters & scope.usage.letters:
+    is_a_moment = case.is_given and case.judge.family.usual and case.left.has(n.Expectation, n.Covariance)
+    if is_a_moment and own and not parameters & scope.usage.letters:
         return f"{own[0]} may be your letter for a parameter of the model. A formula for it would say so"
     return None
 
