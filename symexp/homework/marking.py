@@ -90,9 +90,10 @@ class Marker:
         if forms.is_word(link.sides[1][0], "arg", "argmax", "argmin"):
             return None  # It says what an estimate is, and not what it comes to.
         others = [x.link for x in self.problem if x.link.chain is not link.chain]
-        is_last = all(x.chain.number < link.chain.number for x in others)
+        if any(x.chain.number >= link.chain.number for x in others):
+            return None
         mentions = [*(side for x in others for side in x.sides), *self._formulas_after(head.item)]
-        if not is_last or any(head.item.text in letters_in(side) for side in mentions):
+        if any(head.item.text in letters_in(side) for side in mentions):
             return None
         cause = f"Not checked: {A_RESULT}."
         return replace(step, verdict="unchecked", kind="identity", mistake="unread", explanation=[cause], policy=UNUSED)

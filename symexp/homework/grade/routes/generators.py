@@ -10,7 +10,7 @@ def misnames_a_generator(link: Link, values: Values) -> bool:
     """Whether a mean is the first slope at a point of the student's own function, which is no mgf, cgf or pgf."""
     for mean, side in ((a.spelled_out, b) for a, b in link.both_ways):
         slope = next((x for x in side.written if isinstance(x, n.Derivative)), None)
-        is_read_off = link.is_right and side.order == 1 and side.node.has(n.Let) and isinstance(mean, n.Expectation)
+        is_read_off = link.is_right and side.order == 1 and side.node.has(n.Let)
         if not (is_read_off and slope and isinstance(mean, n.Expectation)) or side.is_of_a(values.family):
             continue
         if isinstance(mean.body, n.Name) and slope.body.free & link.page.scope.model_parameters:
