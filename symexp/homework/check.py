@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from symexp.family import catalog
+from symexp.homework.declare.letters import has_theta_for_a_chance
 from symexp.homework.declare.opening import opened
 from symexp.homework.document import read_document
 from symexp.homework.document.macros import Macro, Omission
@@ -122,6 +123,8 @@ def _guessed_model(problem: Problem) -> str:
 
 def _is_in_usual_letters(problem: Problem, usual: Benches) -> bool:
     family, letters = usual.declared.family, problem.usage.letters
+    if has_theta_for_a_chance(problem.usage, family):
+        return True
     # Weights π are left free in natural letters, as a Lagrangian needs them.
     is_a_chance = any(x.name == "pi" and isinstance(x.domain, n.Interval) for x in family.usual)
     own = {root_name(x.name) for x in family.usual} & letters - {"p", "pi" * (not is_a_chance)}

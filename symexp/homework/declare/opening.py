@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symexp.family.family import Family
-from symexp.homework.declare import conditions, derived, laws, symbols, unwritten
+from symexp.homework.declare import conditions, derived, laws, letters, symbols, unwritten
 from symexp.homework.resolve.laws import named_in
 from symexp.homework.scope import cues
 from symexp.homework.scope.cues import Cue
@@ -14,19 +14,13 @@ from symexp.homework.scope.symbols import symbol_of
 from symexp.homework.scope.usage import Usage
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain
-from symexp.homework.syntax.items import letters_in, walk
-from symexp.language.names import GREEK_NAMES, split_name
+from symexp.homework.syntax.items import letters_in
 from symexp.language.nodes import Node
 from symexp.language.signs import BOUNDS
 
-# Letters that a page may have for a part of the given model that it never writes by its own letter.
-OTHER_LETTERS = {"parameter": ("theta", "eta"), "observed": ("x", "y"), "hidden": ("z", "u")}
-
 
 def opened(chains: Sequence[Chain], usage: Usage, family: Family | None, is_given: bool, before: Scope | None) -> Scope:
-    heads = {chain.sides[0][0].text for chain in chains if _gives_a_formula(chain)}
-    totals = {chain.sides[0][0].text for chain in chains if _gives_a_total(chain)}
-    scope = Scope(usage, family, is_given, {x: y for x, y in _aliases(usage, family, heads) if x not in totals})
+    scope = Scope(usage, family, is_given, letters.aliases(chains, usage, family))
     stated = [
         *(x for chain in chains for x in conditions.domains_in(chain, scope)),
         *conditions.domains_in_words(scope),
@@ -42,20 +36,6 @@ def opened(chains: Sequence[Chain], usage: Usage, family: Family | None, is_give
     for subject, law in (*unwritten.laws_in_words(scope), *unwritten.laws_in_use(chains, scope)):
         scope = laws.with_law_of(subject, law, subject[:1], scope, only_if_new=True)
     return _with_earlier(scope, before) if before and before.family is family else scope
-
-
-def _gives_a_formula(chain: Chain) -> bool:
-    """In a sentence, Y = y only gives a value."""
-    is_introduced = Cue.DEFINING.search(chain.sentence) and len(walk(chain.sides[-1])) > 1
-    return bool(chain.equated and not chain.equated.under and (is_introduced or not chain.inline))
-
-
-def _gives_a_total(chain: Chain) -> bool:
-    """Whether it is Y = Σ yᵢ, after which Y is not the variable y."""
-    head = chain.equated
-    if not head or head.fence or not head.item.is_bare or not head.item.text.isupper() or not chain.sides[1]:
-        return False
-    return chain.sides[1][0].is_symbol("sum") and head.item.text.lower() in letters_in(chain.sides[1])
 
 
 def _merged(stated: list[tuple[str, Node]]) -> dict[str, Node]:
@@ -82,47 +62,6 @@ def _with_earlier(scope: Scope, before: Scope) -> Scope:
         domains={**domains, **scope.domains},
         aliases={**aliases, **scope.aliases},
     )
-
-
-def _aliases(usage: Usage, family: Family | None, heads: set[str]) -> Iterator[tuple[str, str]]:
-    taken = {*family.arrays.shapes, *family.notation.letters} if family else set()
-    own = dict(_other_letters(usage, family, taken)) if family else {}
-    yield from own.items()
-    arguments = [x.name for x in family.modelled if x.name.lower() in usage.passed] if family else []
-    unwritten = {*(x.name for x in family.parameters), *arguments} - usage.letters if family else set()
-    defined = heads - usage.data - {"X"}
-    for letter in sorted(usage.letters - taken):
-        lower = own.get(letter.lower(), letter.lower())
-        if letter in GREEK_NAMES:
-            yield letter, GREEK_NAMES[letter]
-        elif letter.islower() and letter.upper() in unwritten:
-            yield letter, letter.upper()
-        elif len(letter) == 1 and letter.isupper() and letter not in defined and _is_pair(letter, lower, usage, family):
-            yield letter, lower
-
-
-def _is_pair(capital: str, lower: str, usage: Usage, family: Family | None) -> bool:
-    """Whether one is a random variable, or all of its data, and the other is its value."""
-    if (family and lower in family.by_name) or (capital in "XY" and lower in usage.data):
-        return True
-    random = usage.data | usage.random.keys() | usage.averaged
-    values = random | (usage.passed - usage.indices) | (usage.letters & set("xyz"))
-    return capital in random and capital not in "NDPQ" and lower in values
-
-
-def _other_letters(usage: Usage, family: Family, taken: set[str]) -> Iterator[tuple[str, str]]:
-    present = {letter.lower() if len(letter) == 1 else letter for letter in usage.letters}
-    stems = {split_name(x.name)[1] for x in family.parameters}
-    has_members = len(family.usual) == 1 and len(usage.numbered.get("eta", ())) > 1
-    parts = {
-        "parameter": [family.theta.text] * ((has_members or not family.usual) and not present & stems),
-        "observed": [x.name for x in family.observed],
-        "hidden": [x.name for x in family.hidden],
-    }
-    for part, names in parts.items():
-        spare = [x for x in OTHER_LETTERS[part] if x in present - taken]
-        if len(names) == 1 and names[0] not in present and spare:
-            yield spare[0], names[0]
 
 
 def _definitions(chains: Sequence[Chain], scope: Scope) -> Iterator[tuple[Key, Definition]]:

@@ -75,6 +75,8 @@ def _ties_a_parameter(head: Head, link: Link, attempt: Attempt) -> bool:
         return False
     if not scope.family:
         return is_introduced(link) or not (link.is_cued or _is_an_estimate(link, right))
+    if is_introduced(link) and right.free & {x.name for x in scope.family.modelled}:
+        return True  # No parameter depends on what is drawn.
     is_spare = letter == scope.family.theta.text and bool(scope.family.usual) and not Cue.NATURAL.search(link.words)
     return (is_spare or _brings_new_symbols(attempt)) and bool(right.free) and not right.has(n.Rows, n.DataExpectation)
 

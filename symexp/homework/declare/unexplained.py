@@ -22,10 +22,11 @@ def meanings(link: Link, reading: Reading) -> Iterator[Scope]:
 
 
 def _as_parameters(scope: Scope, letters: list[str]) -> Iterator[Scope]:
-    """The page may have letters of its own for those parameters of the model that it never writes."""
+    """The page may have letters of its own for those parameters and constants of the model that it never writes."""
     assert scope.family is not None
     written = scope.usage.letters | set(scope.aliases.values())
-    unused = [x.name for x in scope.family.usual if root_name(x.name) not in written]
+    own = [*(x.name for x in scope.family.usual), *(x for x in scope.family.constants if scope.family.usual)]
+    unused = [name for name in own if root_name(name) not in written]
     for names in islice(permutations(unused, len(letters)), 6):
         yield replace(scope, aliases={**scope.aliases, **dict(zip(letters, names, strict=True))})
 

@@ -253,7 +253,9 @@ def _goes_on_after(reader: Reader, name: str, items: Items) -> bool:
         return False
     is_raised = (fence.upper and spelled(fence.upper) != "2") or fence.primes or (following and following.text == "!")
     may_go_on = is_raised or fence.upper or (following and following.kind not in ("symbol", "relation"))
-    return bool(may_go_on) and bool(is_raised) != reader.either(f"bracket {place_of(fence)}")
+    is_no_power_of_a_log = name == "log" and fence.upper and not spelled(fence.upper).lstrip("-").isdecimal()
+    ask = reader.unusually if is_no_power_of_a_log else reader.either
+    return bool(may_go_on) and bool(is_raised) != ask(f"bracket {place_of(fence)}")
 
 
 def _bare_argument(reader: Reader, name: str, items: Items) -> Taken:

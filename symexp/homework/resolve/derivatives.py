@@ -243,6 +243,8 @@ def _once(reader: Reader, body: Body, target: Items) -> Node:
         node = node.body
     if _is_stored(node):
         return n.Derivative(body(), node)
+    if isinstance(node, n.Index) and (squares := _under_a_root(node.array)):
+        return n.Mul((build.TWO, node, n.Derivative(body(), n.Index(squares, node.indices))))  # The model has σₖ².
     # It is defined by a formula, or it stands for an argument. What mentions it is differentiated, or else the
     # chain rule goes through the parameters that both depend on.
     own = n.Name(reader.fresh(f"at~{symbol.letter}", node))
@@ -280,6 +282,11 @@ def of_any_shape(point: Node) -> Node:
 
 def _is_stored(node: Node) -> bool:
     return isinstance(node, n.Name) or (isinstance(node, n.Index) and isinstance(node.array, n.Name))
+
+
+def _under_a_root(node: Node) -> Node | None:
+    is_a_root = isinstance(node, n.Call) and node.function == "sqrt" and _is_stored(node.args[0])
+    return node.args[0] if is_a_root else None
 
 
 def _in_a_power(reader: Reader, body: Body, item: Item) -> Node:

@@ -23,6 +23,8 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
     """A symbol of the model's with no brackets after it."""
     if not (family := reader.family):
         return None
+    if _names_a_constant(reader, item, symbol):
+        return n.Name(spelled(item.lower))
     name = _own_name(reader, symbol)
     if name == "pi" and item in reader.usage.doubled and not symbol.all_indices and reader.scope.is_array(name):
         return None  # In 2π it is the number, though the model's weights have that letter.
@@ -39,6 +41,15 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
         targets: list[Items] = [[target]] * min(9, item.primes)
         return derivatives.differentiated(reader, lambda: arithmetic.expression(reader, [plain]), targets)
     return applied(reader, item, symbol, None)
+
+
+def _names_a_constant(reader: Reader, item: Item, symbol: Symbol) -> bool:
+    """As Pareto's xₘ does, where the model has a constant m, and the page no datum with that number."""
+    assert reader.family is not None
+    label, usage = spelled(item.lower), reader.usage
+    is_a_number = label in {*usage.ends, *usage.indices, *usage.listed.values()}
+    is_one_number = symbol.letter in reader.family.by_name and not reader.scope.variables[symbol.letter].has_entries
+    return label in reader.family.constants and is_one_number and not is_a_number
 
 
 def _as_parameter(reader: Reader, item: Item, symbol: Symbol, name: str) -> Node | None:
@@ -167,8 +178,8 @@ def at_parameters(reader: Reader, make: type[n.LogPartition | n.Probability | n.
     return _with_values(changed, make(*fields, theta))
 
 
-def parameters_passed(reader: Reader, arguments: list[Items]) -> tuple[dict[Local, Node], str]:
-    """What the arguments that are no variables say the parameters are."""
+def parameters_passed(reader: Reader, arguments: list[Items], in_theta: bool = False) -> tuple[dict[Local, Node], str]:
+    """What the arguments that are no variables say the parameters are. With `in_theta`, a number is a value of θ."""
     family = reader.family
     assert family is not None
     kept = [argument for argument in arguments if not _says_nothing(reader, argument)]
@@ -178,6 +189,7 @@ def parameters_passed(reader: Reader, arguments: list[Items]) -> tuple[dict[Loca
     else:
         choices = ([x.name for x in family.usual], [family.theta.text], [x.name for x in family.parameters])
         is_natural = any(family.theta.text in letters_in(x) for x in kept)  # As in A(θ + t).
+        is_natural = is_natural or (in_theta and not letters_in(forms.joined(kept)))
         if family.usual and any(_is_reparametrised(reader, x) for x in kept):
             reader.doubts.append("it is not clear which parameter its argument is a value of")
             is_natural = is_natural or not reader.either("a new parameter is a usual one")
@@ -258,7 +270,7 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
         x.name for x in reader.family.usual
     )
     if is_shifted and reader.family.usual and symbol.letter in (notation.log_partition, notation.partition):
-        reader.doubts.append(f"symexp takes {item.shown} as a function of the usual parameters here")
+        reader.doubts.append(f"it is not clear of which parameters {item.shown} is a function here")
     if symbol.letter == notation.log_partition:
         return _log_partition(reader, symbol, arguments)
     if symbol.letter != notation.partition or _is_a_factor(reader, symbol, written):
@@ -294,7 +306,7 @@ def _log_partition(reader: Reader, symbol: Symbol, arguments: forms.Arguments | 
         slots |= below
     elif arguments is None or (not slots and symbol.label):
         slots = {variable.name: at_hand(reader, variable.name) for variable in family.conditioned}
-    values, stage = parameters_passed(reader, others)
+    values, stage = parameters_passed(reader, others, family.theta.text in reader.usage.passed)
     held = tuple(n.Slot(x.name, slots[x.name]) for x in family.variables if x.name in slots)
     with reader.within(values, stage=stage or reader.context.stage):
         return at_parameters(reader, n.LogPartition, held)

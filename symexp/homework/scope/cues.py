@@ -96,6 +96,7 @@ class Cue(Enum):
     NAMING_A_PART = r"likelihood|partition|normali[sz]|cumulant|statistic|base measure"
     SCORE = r"\bthe score(?: function)? is\W*$"
     SUMMARY = r"(?:^|[,:$] |\b(?:so|then|hence|thus|and) )(?:the|its) (?:differential )?([a-z -]+?) is\W*$"
+    SAMPLE = r"\bsample|\bobservations|\bi\.?i\.?d\b"
     DENSITY = r"\b(?:density|densities|pdf|pmf|mass|prior|distribution)\b|p\.[dm]\.f"
     NATURAL = r"\bnatural\b|\bcanonical\b|exponential family"
     PRIOR = r"\bprior\b"

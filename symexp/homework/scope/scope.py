@@ -323,7 +323,9 @@ class Scope:
         """Whether a variable has one value for the whole sample, as a parameter with a prior does."""
         if name in self.model_parameters:
             return True
-        is_likely = name in GREEK or name in ("w", "p", "q") or self.usage.has(name, Cue.PRIOR)
+        is_likely = (
+            (name in GREEK and name not in RANDOM_LETTERS) or name in ("w", "p", "q") or self.usage.has(name, Cue.PRIOR)
+        )
         if not is_likely and self._data and name not in USUAL_VARIABLES:
             is_likely = any(name in law.variables and not law.given for law in self.laws)
         return is_likely and not self.is_data(name) and not (self.family and name in self.family.by_name)

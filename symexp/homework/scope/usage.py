@@ -27,7 +27,7 @@ class Usage:
     def __init__(self, chains: Sequence[Chain] = (), prose: str = "", formulas: dict[str, list[Item]] | None = None):
         self.prose, self.formulas = prose, formulas or {}
         self.letters, self.bold, self.logged = set[str](), set[str](), set[str]()
-        self.hatted = set[str]()  # Letters that have an estimate.
+        self.hatted, self.barred = set[str](), set[str]()  # Letters that have an estimate, and a mean over the data.
         self.ranges: dict[str, tuple[Items, Items]] = {}  # The first limits that each index was given.
         self.summed = set[str]()  # Letters under a sum or a product.
         self.subscripts = defaultdict[str, set[str]](set)  # For each letter, the letters in its subscripts.
@@ -201,6 +201,7 @@ class Usage:
         if forms.is_number(item.lower):
             self.numbered[letter].add(spelled(item.lower))
         self.hatted |= {letter} if item.accent == "hat" or spelled(item.upper) == "*" else set()
+        self.barred |= {letter} if item.accent == "bar" else set()
         if item.primes == 1 and letter.isupper() and following and following.spelling == letter:
             self.turned_by_prime.add(letter)
         self.bold |= {letter} if item.font == "bold" else set()

@@ -11,8 +11,8 @@ from symexp.errors import OutOfReach
 from symexp.homework.grade.prose.clauses import Words
 from symexp.homework.grade.prose.graph import Graph, Points
 from symexp.homework.grade.prose.quantities import Quantities
-from symexp.homework.grade.prose.topics import names_of
 from symexp.homework.grade.routes.links import Link, Page
+from symexp.homework.grade.routes.names import names_of
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.syntax.items import Items, split
 from symexp.language import build

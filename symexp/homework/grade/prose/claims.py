@@ -15,6 +15,7 @@ from symexp.homework.grade.prose.behaviour import Behaviour
 from symexp.homework.grade.prose.clauses import FORMULA, STEP, Clause, Words
 from symexp.homework.grade.prose.facts import Facts
 from symexp.homework.grade.routes.links import Link
+from symexp.homework.grade.routes.said import with_what_is_said
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.scope.cues import Cue
 from symexp.homework.syntax.items import Items
@@ -25,7 +26,7 @@ ENTRY = rf"{FORMULA} ?(?:-?th )?(?:entry|element|component|coordinate|row|column
 
 class Claims:
     def __init__(self, parts: Sequence[Segment], goal: Link, links: Sequence[Link], values: Values) -> None:
-        result = _result(goal, links)
+        result = _result(goal, links) or _result(goal, with_what_is_said(goal, links, values)) or links[-1]
         self._words = words = Words.of(parts, links[0].page, result)
         self._facts = facts = Facts(goal, links, words, values)
         self._behaviour = Behaviour(goal, result.page, words, values, facts.quantities)
@@ -67,7 +68,7 @@ class Claims:
         yield from map(self._facts.is_new, re.finditer(rf"{FORMULA}(?!{STEP})", re.sub(ENTRY, "", text)))
 
 
-def _result(goal: Link, links: Sequence[Link]) -> Link:
+def _result(goal: Link, links: Sequence[Link]) -> Link | None:
     """The last step that ends as the goal does. An opening step may be only the question, written out."""
     ends = [x for x in links if x.right.shape == goal.right.shape and (x is not links[0] or not links[1:])]
-    return (ends or links)[-1]
+    return ends[-1] if ends else None

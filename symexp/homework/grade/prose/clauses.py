@@ -56,12 +56,13 @@ class Words:
     @staticmethod
     def of(parts: Sequence[Segment], page: Page, result: Link) -> "Words":
         words, signs = Words(), {sign.first for x in page.steps for sign in page.problem.chains[x.chain].signs}
+        last = (result.chain.signs or result.chain.sides[0])[-1].first  # A result that is said in words has no sign.
         for part in parts:
             if not isinstance(part, Math):
                 words.text += part.text if isinstance(part, Prose) else "\n\n"
                 continue
-            words._add(parse(part.tokens, (), part.plain)[0], not signs.isdisjoint(part.tokens))
-            if result.chain.signs[-1].first in part.tokens:
+            words._add(parse(part.tokens, (), part.plain)[0], not (signs | {last}).isdisjoint(part.tokens))
+            if last in part.tokens:
                 words.steps_to_the_result = words.text.count(STEP)
         return words
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from symexp.family import definitions as define
 from symexp.homework.grade.prose.clauses import FORMULA, STEP, Words
 from symexp.homework.grade.prose.quantities import Quantities
-from symexp.homework.grade.prose.topics import names_of
 from symexp.homework.grade.prose.wording import TURNED_OVER
 from symexp.homework.grade.routes.links import SYMBOLS, Link, Side
+from symexp.homework.grade.routes.names import names_of
 from symexp.homework.grade.routes.posteriors import Posterior
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.resolve.laws import named_in
@@ -126,12 +126,16 @@ class Facts:
         letter = re.match(rf" (?:function )?(?:in|of) {FORMULA}", phrase.string[phrase.end() :])
         arguments = [spelled(self._formula(letter))] if letter else self._arguments
         is_natural = bool(self.family.usual) and not {"theta", "eta"}.isdisjoint(arguments)
-        if subject in ("loss", "likelihood") and not (is_natural and self.is_estimate) and not self._is_concave(before):
+        is_in_doubt = subject in ("loss", "likelihood") and not (is_natural and self.is_estimate)
+        if is_in_doubt and not self._bends(">=" if subject == "loss" else "<=", before):
             return False
         return bool(phrase[1]) == (subject in ("convex", "loss")) if subject else None
 
-    def _is_concave(self, before: str) -> bool:
-        """A likelihood is so in the natural parameter, but need not be in another, or with a hidden variable."""
+    def _bends(self, sign: str, before: str) -> bool:
+        """Whether a likelihood is concave, and a loss convex. The sign is that of the curvature which is claimed.
+
+        That is so in the natural parameter, but need not be in another, or with a hidden variable.
+        """
         if self.family.hidden:
             return self.is_estimate  # That is of EM's Q.
         unknown = self.goal.left.spelled_out
@@ -139,11 +143,10 @@ class Facts:
             "natural|precision|log.odds|exponential.family", before
         ):
             return True
-        for head in self._heads:  # In a letter of the student's own, it is their function that must bend one way.
+        for head in self._heads:  # In a letter of the student's own, it is their function that must bend so.
             if head.fence and len(head.fence.inside) == 1 and unknown.text not in letters_in(head.fence.inside):
                 curvatures = self.page.readings([replace(head.item, primes=2), *head.items[1:]])
-                signs = (n.Relation(x.node, build.ZERO, sign) for x in curvatures[:1] for sign in ("<=", ">="))
-                return any(self.values.holds(sign, curvatures[0].statement) for sign in signs)
+                return any(self.values.holds(n.Relation(x.node, build.ZERO, sign), x.statement) for x in curvatures[:1])
         density = build.log(define.probability(self.family, self.family.modelled, self.family.conditioned))
         bound = n.Relation(build.derivative(density, unknown, 2), build.ZERO, "<=")
         is_array = bool(self.family.arrays.shapes.get(unknown.text))
@@ -168,7 +171,7 @@ class Facts:
 
     def _is_a_falling_score(self, _: Phrase, before: str) -> bool | None:
         return (
-            self.is_estimate and not self.is_minimised and bool(A_SCORE.search(before)) and self._is_concave("")
+            self.is_estimate and not self.is_minimised and bool(A_SCORE.search(before)) and self._bends("<=", "")
         ) or None
 
     def _is_minimised(self, *_: object) -> bool | None:

@@ -6,8 +6,8 @@ from functools import partial
 
 from symexp.family import definitions as define
 from symexp.homework.grade.prose.clauses import Words
-from symexp.homework.grade.prose.topics import names_of
 from symexp.homework.grade.routes.links import Link, Page, Side
+from symexp.homework.grade.routes.names import names_of
 from symexp.homework.grade.routes.posteriors import Posterior
 from symexp.language import build
 from symexp.language import nodes as n

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from symexp.homework.grade.routes.circles import appeals_to_the_goal
 from symexp.homework.grade.routes.links import Link, Page
 from symexp.homework.grade.routes.posteriors import Posterior
 from symexp.homework.grade.routes.route import CIRCULAR, Doubt
@@ -17,25 +18,12 @@ from symexp.language import nodes as n
 from symexp.language.signs import NEGATED
 
 DENYING = re.compile(r"diverg|infinite|undefined|\bnot?\b|otherwise|fail", re.IGNORECASE)
-THE_GOAL = (
-    r"the (?:(?:given|stated|desired|required|claimed|final) )?(?:result|claim|statement|answer|goal|formula)"
-    r"(?: (?:in|of) the (?:question|problem))?"
-)
-STILL_TO_SHOW = r"(?:we (?:are|want|need|have|wish) to|we must|(?:is )?to be) (?:show|prove|derive)"
-LEANING_ON_THE_GOAL = re.compile(
-    rf"\b(?:by|from|using|assum\w+|granting|taking) (?:{THE_GOAL}(?<!formula)(?:,| for granted| holds| is true)"
-    rf"|(?:what|{THE_GOAL}(?: that)?) {STILL_TO_SHOW})"
-    rf"|\bfor (?:this|that|it|{THE_GOAL}) to (?:equal|match|hold|be true|come out)|\bwork\w* backwards?"
-    r"|\b(?:compar|match|equat)\w+ (?:this |it )?(?:with|to|against) the (?:\w+ ){1,2}in the (?:question|problem)"
-    r"|\bthe (?:given|claimed|desired) (?:formula|result|expression)\b.{0,40}\b(?:shows|gives|we get)",
-    re.IGNORECASE,
-)
 
 
 def false_remarks(goal: Link, links: Sequence[Link], values: Values, cases: Sequence[Items]) -> Iterator[Doubt]:
     """Among the words, and the formulas that the checker takes as given. The `cases` are known to be no ranges."""
     page, posterior = links[0].page, Posterior(goal, values)
-    yield from (Doubt(CIRCULAR, x.step) for x in links if LEANING_ON_THE_GOAL.search(x.chain.sentence))
+    yield from (Doubt(CIRCULAR, x.step) for x in links if appeals_to_the_goal(x))
     for chain in page.remarks_beside(links):
         is_a_case = any(x[0].first in (y.first for y in chain.sides[0]) for x in cases)
         if not is_a_case and _is_a_false_range(chain, page, values):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from symexp.homework.grade.prose.wording import PLAIN, any_of
 from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.links import Link
-from symexp.homework.grade.routes.pending import is_moment
+from symexp.homework.grade.routes.names import has_a_log_in_a_mean, names_of
 from symexp.homework.grade.routes.posteriors import posterior_in
 from symexp.language import nodes as n
 
@@ -17,10 +17,6 @@ def _is_an_estimate(goal: Link) -> bool:
 
 def _is_of_second_order(goal: Link) -> bool:
     return any(x.order == 2 or x.is_information or x.node.has(n.Covariance) for x in goal.sides)
-
-
-def _has_a_log_in_a_mean(goal: Link) -> bool:
-    return any(x.kind == "log" for side in goal.sides for mean in side.sums for x in s.atoms(mean.parts[0]))
 
 
 def _is_of_a_posterior(goal: Link) -> bool:
@@ -157,7 +153,7 @@ TOPICS: dict[re.Pattern[str], Callable[[Link], bool]] = {
     any_of(r"information fisher"): _is_of_second_order,
     any_of(r"gradients? derivatives? scores?"): lambda goal: "Derivative" in goal.operations or _is_an_estimate(goal),
     any_of(r"(?:binary.|differential.)?entropy"): lambda goal: "entropy" in names_of(goal),
-    any_of(r"divergence kl (?:evidence.)?(?:lower.)?bound elbo bregman"): _has_a_log_in_a_mean,
+    any_of(r"divergence kl (?:evidence.)?(?:lower.)?bound elbo bregman"): has_a_log_in_a_mean,
     any_of(r"(?:log.)?likelihood"): lambda goal: any(x.kind == "log" for x in goal.left.atoms) and not goal.left.sums,
     any_of(r"equal\w*"): lambda goal: goal.sign == "=",
     any_of(r"posterior kernel"): _is_of_a_posterior,
@@ -171,22 +167,6 @@ TOPICS: dict[re.Pattern[str], Callable[[Link], bool]] = {
 def _is_a_mean_square(goal: Link) -> bool:
     squares = (x for x in goal.right.written if isinstance(x, n.Pow) and x.base.has(n.Datum))
     return _is_an_estimate(goal) and any(squares) and not goal.page.family.conditioned
-
-
-def names_of(goal: Link) -> str:
-    """A pattern for what words may call its result."""
-    left = goal.left.spelled_out
-    if _is_an_estimate(goal):
-        return r"mle|(?:maximum.likelihood )?estimat(?:e|or)" if isinstance(left, n.Name | n.Pow) else "result"
-    if goal.left.is_derivative:
-        return "gradient" if goal.left.order == 1 else "hessian"
-    if goal.left.is_information:
-        return r"(?:fisher )?information"
-    if _has_a_log_in_a_mean(goal) and goal.left.sums and not all(map(is_moment, goal.left.sums)):
-        return r"kl|(?:kl )?divergence" if len(goal.left.probabilities) > 1 else r"(?:differential )?entropy"
-    is_plain = isinstance(left, n.Expectation | n.Covariance) and not posterior_in(goal)
-    is_plain = is_plain and all(isinstance(x, n.Name) for x in left.args[2:3])
-    return ("variance" if isinstance(left, n.Covariance) else "mean") if is_plain else "result"
 
 
 def without_stock_remarks(goal: Link, clause: str) -> str:

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 
 from symexp.homework.grade.assignment import Question
 from symexp.homework.grade.routes.estimates import Solving
-from symexp.homework.grade.routes.goals import with_short_names
+from symexp.homework.grade.routes.goals import with_short_names, with_the_models_theta
 from symexp.homework.grade.routes.identities import identity_route
 from symexp.homework.grade.routes.links import Link, Page
 from symexp.homework.grade.routes.pieces import is_read_off, piece_route
@@ -61,7 +61,8 @@ def _route(question: Question, goal: Link, links: Sequence[Link], values: Values
         return Solving(goal, links, values, at_once).route()
     if goal.step.kind == "definition" or (question.asks_for_pieces and goal.piece):
         return piece_route(goal, links, values, at_once)
-    route = identity_route(goal, with_short_names(goal, links, values), values, at_once)
+    renamed = with_short_names(goal, with_the_models_theta(goal, links, values), values)
+    route = identity_route(goal, renamed, values, at_once)
     if not route.reached and is_read_off(goal, links) and (other := piece_route(goal, links, values, at_once)).reached:
         return other
     return route

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.links import SYMBOLS, Link, Side
@@ -16,8 +15,8 @@ from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
 
+NATURAL_LETTERS = (n.Name("theta"), n.Name("eta"))
 EXPONENTIATING = re.compile(r"exponentia|\bexp\b", re.IGNORECASE)
-BECOMING = re.compile(r"\b(?:becomes|is|equals|leav\w+|giv\w+|yield\w+|get|obtain|with|(?:in)?to)\W*$")
 TAKING_LOGS = re.compile(r"\btak\w+ (?:the )?log", re.IGNORECASE)
 
 
@@ -27,22 +26,36 @@ def restatements(goal: Link, links: Sequence[Link]) -> list[Link]:
 
 
 def with_short_names(goal: Link, links: Sequence[Link], values: Values) -> list[Link]:
-    """KL = …, where the goal has KL(p ‖ q), is a claim about that, though the checker takes it for a definition."""
+    """With the goal's left side for the answer's own symbol that stands for it.
+
+    That is KL where the goal has KL(p ‖ q), or A″(θ) where the answer has given A a formula of its own.
+    """
     own = (goal.chain.head and goal.chain.head.item.text) or ""
     names = {"D", "KL"} if own in ("D", "KL") else {"H"} if goal.left.is_derivative else {own}
     named = (x for x in links if x.step.is_definition and (head := x.chain.head) and head.item.text in names)
-    short = {x.left.node for x in named if x.left.shape != goal.left.shape and values.are_equal(x.left, goal.left)}
+    firsts = {x.step.chain: x for x in reversed(links)}.values()
+    alike = (x for x in firsts if x.is_right and x.left.node.has(n.Shorthand) and _in_theta(x) == _in_theta(goal))
+    others = (x.left for x in (*named, *alike) if x.left.shape != goal.left.shape)
+    short = {x.node for x in others if values.are_equal(x, goal.left)}
     return [replace(link, left=goal.left) if link.left.node in short else link for link in links]
 
 
-def with_bridges(links: Sequence[Link], values: Values) -> list[Link]:
-    """And a step for each "this becomes", from the end of one chain to the start of the next."""
-    result = list(links)
-    for last, link in pairwise(x for x in links if not x.step.is_definition):
-        is_apart = last.step.chain != link.step.chain and last.right.shape != link.left.shape and link.is_right
-        if is_apart and BECOMING.search(link.chain.sentence) and values.are_equal(link.left, last.right):
-            result.insert(result.index(link), replace(link, left=last.right, right=link.left, sign="="))
-    return result
+def with_the_models_theta(goal: Link, links: Sequence[Link], values: Values) -> list[Link]:
+    """Where the goal is in θ, the answer's own formula for θ or η is that letter, and is not spelled out."""
+    page, theta = goal.page, values.family.theta
+    sides = [side for link in links for side in link.sides] if theta.text in goal.right.node.free else []
+    named = {x for side in sides for x in side.node.walk() if isinstance(x, n.Shorthand) and x.head in NATURAL_LETTERS}
+    own = {x for x in named if values.holds(n.Relation(x, theta), goal.left.statement)}
+
+    def renamed(side: Side) -> Side:
+        return page.side(build.transform(side.node, lambda x: theta if x in own else None), side.statement)
+
+    return [replace(x, left=renamed(x.left), right=renamed(x.right)) for x in links] if own else [*links]
+
+
+def _in_theta(link: Link) -> str:
+    """How the first side of its chain is written, in either letter for the natural parameter."""
+    return re.sub(r"(?<![a-z])eta", "theta", spelled(link.chain.sides[0]))
 
 
 def _forwards(goal: Link) -> Link:

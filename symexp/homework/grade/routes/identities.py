@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from symexp.homework.grade.routes import shapes as s
+from symexp.homework.grade.routes.circles import is_taken_as_given
 from symexp.homework.grade.routes.deduction import Premises, Weights, by_substitution
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.generators import misnames_a_generator
-from symexp.homework.grade.routes.goals import Written, restatements, with_bridges
+from symexp.homework.grade.routes.goals import Written, restatements
 from symexp.homework.grade.routes.leaps import assumes_the_goal, is_disguise, jumps_to_the_end, leaps_among
 from symexp.homework.grade.routes.links import SYMBOLS, Link, Side, from_chain_starts
 from symexp.homework.grade.routes.pending import Pending, is_mean_of_a_variable
@@ -24,6 +25,7 @@ from symexp.homework.grade.routes.route import (
     goes_on_in_words,
     sound_steps,
 )
+from symexp.homework.grade.routes.said import with_what_is_said
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.syntax.forms import is_number
 from symexp.language import nodes as n
@@ -33,8 +35,6 @@ BY_CHANCE = "a step takes the wrong derivative, and holds only by chance"
 NOT_GENERATING = "a moment is read off a function that was not found to generate the moments"
 PUTTING_IN = re.compile(r"substitut|replac|plug|finish|complet|gives the|\busing\b", re.IGNORECASE)
 JOINING = re.compile(r"\b(?:subtract|add(?:ing|ition)?\b|combin|differentiat)", re.IGNORECASE)
-ASSUMING = re.compile(r"\b(?:suppos|assum)\w+|we know|it is known|we are (?:given|told)|comparing", re.IGNORECASE)
-COMPARING = re.compile(r"\b(?:compar|match|equat)\w+ (?:\w+ )?(?:with|to|against)\W*$", re.IGNORECASE)
 
 
 def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> Route:
@@ -43,12 +43,11 @@ def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: b
     general = [link for link in links if link not in at_optimum]
     routes = (_Search(x, general, values, at_once).route() for x in restatements(goal, general) if general)
     route = max(routes, key=lambda route: (route.reached, route.sound, bool(route.chains)), default=Route())
-    if not route.reached and len(bridged := with_bridges(general, values)) > len(general):
-        route = (
-            other
-            if (other := _Search(restatements(goal, bridged)[0], bridged, values, at_once).route()).reached
-            else route
-        )
+    if general and not route.reached:
+        forwards = restatements(goal, general)[0]
+        said = with_what_is_said(forwards, general, values)
+        if len(said) > len(general) and (other := _Search(forwards, said, values, at_once).route()).reached:
+            route = other
     misused = [link for link in at_optimum if not route.reached or link.step.chain in route.chains]
     return replace(route, doubts=[Doubt(NOT_GENERAL, misused[0].step)]) if misused else route
 
@@ -138,7 +137,7 @@ class _Search:
         doubts += [Doubt(NOT_GENERATING, x.step) for x in self.links if misnames_a_generator(x, self.values)]
         early = (link for link in self.leaps if any(link.number < other.number for other in needed))
         doubts += [Doubt(CIRCULAR, link.step) for link in early if self._is_assumed(link, needed)]
-        quoted = (x for x in self.work[:-1] if COMPARING.search(x.chain.sentence) and x.gap == self.goal.gap)
+        quoted = (x for x in self.work[:-1] if x.gap == self.goal.gap and is_taken_as_given(x))
         doubts += [Doubt(CIRCULAR, link.step) for link in quoted]
         return Route(chains_of([*own, *self.leaps]), sound_steps(own), is_sound and not doubts, True, doubts[:1])
 
@@ -146,7 +145,7 @@ class _Search:
         """It may give the goal of something else, such as the other outcome, which the route then puts in."""
         stand_ins = leap.left.probabilities - self.goal.probabilities if jumps_to_the_end(leap, [], self.forms) else ()
         is_put_in = any(x.number > leap.number and x.probabilities.intersection(stand_ins) for x in needed)
-        return is_put_in or assumes_the_goal(leap, [], self.forms) or bool(ASSUMING.search(leap.chain.sentence))
+        return is_put_in or assumes_the_goal(leap, [], self.forms) or is_taken_as_given(leap)
 
     def _is_general(self, own: Sequence[Link]) -> bool:
         """A side may have the goal's shape and not its value, as Tⱼ Tⱼ has the shape of Tⱼ Tₖ."""

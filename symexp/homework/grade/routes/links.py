@@ -140,6 +140,9 @@ class Page:
         steps, sections = {step.chain for step in self.steps}, {link.step.section for link in links}
         return [x for number, x in enumerate(self.problem.chains) if number not in steps and x.section in sections]
 
+    def chains_beside(self, link: Link) -> list[Chain]:
+        return [x for x in self.problem.chains if x.section == link.step.section]
+
     def loose_beside(self, links: Sequence[Link]) -> list[Chain]:
         """The formulas in the same answer that stand in no relation, and are more than one symbol."""
         return [x for x in self.remarks_beside(links) if not x.signs and len(walk(x.sides[0])) > 1]
@@ -186,6 +189,10 @@ class Link:
     def piece(self) -> str:
         """The piece of a standard form that its chain gives, if any."""
         return piece_of(self.chain, self.page.scope)
+
+    @property
+    def names_a_law(self) -> bool:
+        return any(sign.text == "sim" for sign in self.chain.signs[:1])
 
     @property
     def sides(self) -> tuple[Side, Side]:

@@ -5,7 +5,7 @@ A policy gives the reason that a student is told, or nothing. They are tried in 
 
 from collections.abc import Callable
 
-from symexp.homework.judge.policies import allowances, blind_spots, flukes, grounds
+from symexp.homework.judge.policies import allowances, blind_spots, flukes, grounds, hypotheses
 from symexp.homework.judge.policies.case import Case
 
 Policy = Callable[[Case], str | None]
@@ -43,19 +43,21 @@ AGAINST_WRONG: list[Policy] = [
     blind_spots.described_in_words,
     blind_spots.misread_shapes,
     blind_spots.mean_over_data,
-    blind_spots.no_datum,
+    blind_spots.beyond_the_sample,
     blind_spots.second_draw,
     blind_spots.own_parameter,
     blind_spots.other_variable,
     allowances.data_not_given,
-    allowances.particular_numbers,
+    allowances.requirement,
+    allowances.numbers_in_words,
     allowances.numbers_put_in,
     allowances.rounding,
     allowances.hedged,
     allowances.special_case,
     blind_spots.undeclared_symbol,
-    allowances.unstated_hypothesis,
-    allowances.unstated_range,
+    hypotheses.unstated_hypothesis,
+    hypotheses.unstated_range,
+    hypotheses.unwritten_parameter,
     allowances.proportional_in_one,
     allowances.dropped_constant,
     allowances.other_convention,

@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from fractions import Fraction
-from functools import partial
-from itertools import chain, islice, product
-from typing import Any
+from itertools import islice, product
 
-import numpy as np
-
-from symexp.homework.diagnose.place import is_call
-from symexp.homework.judge import points, statements
+from symexp.homework.judge import statements
 from symexp.homework.judge.assertions import varying_names
 from symexp.homework.judge.policies.case import Case
 from symexp.homework.judge.statements import MODEL_NODES, Statement, has_data
-from symexp.homework.resolve.defaults import ANY_SIZE, CODE_LETTERS, COVARIANCE, LENGTH_LETTERS, WHOLE_LETTERS
 from symexp.homework.resolve.laws import named_in
 from symexp.homework.resolve.objectives import LETTERS
 from symexp.homework.scope.cues import Cue
@@ -27,14 +20,6 @@ from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import root_name, split_name
 from symexp.language.signs import ORDERS
-
-SIGNS = n.Finite((build.number(-1), build.ONE))
-USUAL_RANGES = {
-    "0, 1, 2, …": n.Range(build.ZERO, build.INFINITY),
-    "1, 2, …": n.Range(build.ONE, build.INFINITY),
-    "0 and 1": build.BINARY,
-    "-1 and 1": SIGNS,
-}
 
 
 def iteration(case: Case) -> str | None:
@@ -93,13 +78,24 @@ def data_not_given(case: Case) -> str | None:
     return None
 
 
-def particular_numbers(case: Case) -> str | None:
-    """Under a given model: a requirement such as n ≥ 1067, or a value for a member that only words describe."""
-    link, number = case.link, case.right
-    if not case.is_given or number.free or number.has(*MODEL_NODES, n.Binder) or link.conditions:
+def _gives_a_number(case: Case) -> bool:
+    """Under a given model, and in no named case."""
+    is_a_number = not (case.right.free or case.right.has(*MODEL_NODES, n.Binder))
+    return case.is_given and is_a_number and not case.link.conditions
+
+
+def requirement(case: Case) -> str | None:
+    """As n ≥ 1067 is."""
+    is_own_letter = isinstance(case.left, n.Name) and case.left.text not in case.link.scope.model_parameters
+    is_a_bound = case.link.sign in ORDERS and is_own_letter and _gives_a_number(case)
+    return "it may be a requirement, and no claim" if is_a_bound else None
+
+
+def numbers_in_words(case: Case) -> str | None:
+    """A value may be for a member of the family that only words describe."""
+    if not _gives_a_number(case):
         return None
-    if link.sign in ORDERS and isinstance(case.left, n.Name) and case.left.text not in link.scope.model_parameters:
-        return "it may be a requirement, and no claim"
+    link = case.link
     laws = filter(None, map(named_in, link.scope.usage.formulas.values()))
     has_numbers = any(all(map(forms.is_number, law.arguments)) for law, _ in laws)
     has_numbers |= bool(link.scope.usage.valued and Cue.COUNTED.search(link.chain.before))
@@ -189,103 +185,6 @@ def hedged(case: Case) -> str | None:
     return None
 
 
-def _hypotheses(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
-    """What pages often take for granted about a letter that they do not declare, each as a change to the statement."""
-    shapes, free = _undeclared_shapes(case), case.statement.free
-    squares = {name: COVARIANCE for name, shape in shapes.items() if shape[1:] and shape[-1] == shape[-2]}
-    if squares and not any(case.reading.reader.usage.has(split_name(x)[1], Cue.ARBITRARY) for x in squares):
-        yield "the matrices are symmetric", {"free": {**free, **squares}}
-        for name in list(squares)[:3] if len(squares) > 1 else ():
-            yield f"{split_name(name)[1]} is symmetric", {"free": {**free, name: COVARIANCE}}
-    has_vectors = any(value.rank for value in (case.finding.scope or {}).values())
-    if has_vectors and case.statement.count in case.statement.relation.free and not has_data(case.statement.relation):
-        yield f"{case.statement.count} is the length of the vectors", {"dimensions": (case.statement.count,)}
-    for name, shape in shapes.items():
-        letter = split_name(name)[1]
-        yield from (
-            (x.format(letter), {"free": {**free, name: domain}}) for x, domain in _ranges(case, letter, bool(shape))
-        )
-        if not shape and has_vectors and letter in LENGTH_LETTERS:
-            yield f"{letter} is the length of the vectors", {"dimensions": (name,)}
-
-
-def _conventions(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The same, about sums, logarithms and derivatives."""
-    relation = case.statement.relation
-    if not case.is_given and case.left.has(n.Abstract) != case.right.has(n.Abstract):
-        for words, values in USUAL_RANGES.items():
-            yield f"its sum runs over {words}", {"relation": relation.map(partial(_over, values))}
-    if Cue.SIMPLEX.search(case.link.chain.before):  # "For probability vectors", with none of them named.
-        lists = {x: own.args[-1] for x, own in case.statement.free.items() if x.startswith("data~") and own.args}
-        yield "the entries of each vector sum to 1", {"relation": relation.map(partial(_normalised, lists))}
-    if not (case.is_given or case.right.has(n.Compare)) and (in_range := relation.map(_in_range)) != relation:
-        yield "its values are in the density's range", {"relation": in_range}
-    for base in (2, 10) if not relation.free and not case.is_given else ():
-        yield f"its logarithms are to the base {base}", {"relation": relation.map(partial(_in_base, base))}
-    if relation.has(n.Derivative) and relation.has(n.Transpose):
-        yield "derivatives are laid out the other way", {"relation": n.Relation(n.Transpose(case.left), case.right)}
-
-
-def _over(values: n.Node, side: n.Node) -> n.Node:
-    return build.transform(side, lambda x: values if isinstance(x, n.Abstract) else None)
-
-
-def _normalised(lengths: dict[str, n.Node], side: n.Node) -> n.Node:
-    def total(name: str) -> n.Node:
-        return n.Sum((n.Binder("#k", n.Range(build.ONE, lengths[name])),), n.Index(n.Name(name), (n.Name("#k"),)))
-
-    return n.Let(tuple(n.Slot(x, n.Div(n.Name(x), total(x))) for x in lengths), side)
-
-
-def _in_range(side: n.Node) -> n.Node:
-    return build.transform(side, lambda x: build.ONE if isinstance(x, n.Compare) and x.operator == "and" else None)
-
-
-def _in_base(base: int, side: n.Node) -> n.Node:
-    return build.transform(side, lambda x: n.Div(x, build.log(build.number(base))) if is_call(x, "log") else None)
-
-
-def _undeclared_shapes(case: Case) -> dict[str, tuple[int, ...]]:
-    """Of one value of each name that has no declared range."""
-    scope = case.finding.scope or {}
-    names = (name for name in case.reading.reader.undeclared if name in scope)
-    return {points.original(x, case.statement): scope[x].shape[x.startswith("data~") :] for x in names}
-
-
-def _ranges(case: Case, letter: str, is_array: bool) -> Iterator[tuple[str, n.Node]]:
-    if is_array and not case.statement.as_numbers and not letter.isupper():
-        yield "the entries of {} sum to 1", n.Simplex(ANY_SIZE)
-    if letter in CODE_LETTERS and not case.is_general and case.link.sign != "propto":
-        yield "{} is 0 or 1", build.BINARY
-        yield "{} is -1 or 1", SIGNS
-        yield from [("{} is one-hot", n.Counts(build.ONE, ANY_SIZE))] * is_array
-    if not is_array and letter in WHOLE_LETTERS:
-        yield "{} is a whole number", n.Range(build.ONE, build.number(6))
-
-
-def unstated_hypothesis(case: Case) -> str | None:
-    before = case.finding.outcome
-    for words, changes in chain(_hypotheses(case), _conventions(case)) if case.finding.fault is None else ():
-        found = case.tested(**changes)
-        # It proves nothing to hold at v = 1 by being undefined at v = 0.
-        if found.holds and not (before and found.outcome and found.outcome.defined < 0.7 * before.defined):
-            return f"it holds if {words}. Say so in a formula, and it will be checked"
-    return None
-
-
-@np.errstate(all="ignore")
-def unstated_range(case: Case) -> str | None:
-    """An equation that holds at many of the points wants only a range, unless a slip explains the others."""
-    outcome = case.finding.outcome
-    if case.is_given or case.link.sign != "=" or not outcome or {side.shape for side in outcome.sides} != {()}:
-        return None
-    left, right = (side.primal for side in outcome.sides)
-    agreeing = np.mean(np.isclose(left, right, 1e-9, 0) & (left != 0))
-    if agreeing > 0.2 and (case.left.has(n.Cases) or not case.has_repair):
-        return "it holds for some values only. Their range would settle it"
-    return None
-
-
 def _may_be_a_likelihood(case: Case) -> bool:
     """As p(x | π) may be, where no words say what varies."""
     head = forms.head_of(case.link.sides[0])
@@ -368,7 +267,7 @@ def special_case(case: Case) -> str | None:
     """As after "with T(x) = x", for a model that leaves T open, or "with N = 4"."""
     family, scope = case.judge.model, case.link.scope
     if family and case.statement.relation.has(*MODEL_NODES):
-        if own := scope.usage.valued & {*family.constants}:
+        if own := {scope.aliases.get(x, x) for x in scope.usage.valued} & {*family.constants}:
             return f"the page gives {min(own)} a value, and the model has its own"
         unset = {root_name(x.name) for x in family.usual} & scope.usage.valued - scope.defined_letters
         unset -= {letter for x in case.link.conditions for letter in letters_in(x.sides[0])}

@@ -172,14 +172,11 @@ def other_variable(case: Case) -> str | None:
     return None
 
 
-def no_datum(case: Case) -> str | None:
-    """Pareto's xₘ is a constant, and xₙ₊₁ is a draw beyond the sample."""
-    count, constants = case.link.scope.usage.count, case.judge.family.constants
+def beyond_the_sample(case: Case) -> str | None:
     rows = {spelled(x.lower) for side in case.link.sides for x in walk(side)}
-    is_beyond = f"{count}+1" in rows and case.is_given and has_data(case.statement.relation)
-    named = {x.row for x in case.statement.relation.walk() if isinstance(x, n.Datum)}
-    is_a_constant = any(n.Name(name) in named for name in constants if name != count)
-    return "symexp takes a subscripted letter for one of the data here" if is_beyond or is_a_constant else None
+    if f"{case.link.scope.usage.count}+1" in rows and case.is_given and has_data(case.statement.relation):
+        return "it seems to have a draw beyond the sample, which symexp takes for one of the data"
+    return None
 
 
 def own_parameter(case: Case) -> str | None:

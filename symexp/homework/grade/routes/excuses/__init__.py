@@ -3,7 +3,7 @@
 Each rule is given the step, and the right steps before it that are no leaps.
 """
 
-from symexp.homework.grade.routes.excuses import bayes, in_sight, lemmas, quoted
+from symexp.homework.grade.routes.excuses import bayes, in_sight, lemmas, quoted, recognised
 
 EXCUSES = (
     in_sight.is_about_to_cancel,
@@ -27,10 +27,15 @@ EXCUSES = (
     lemmas.works_on_a_formula,
     quoted.quotes_the_variance,
     quoted.quotes_a,
+    quoted.quotes_a_general_result,
+    quoted.quotes_a_generator,
     quoted.quotes_the_score,
     quoted.conditions_on_the_first_trial,
     quoted.recalls_a_sum,
+    recognised.spots_a_density,
+    recognised.changes_the_variable,
     bayes.puts_in_the_laws,
+    bayes.weighs_each_case,
     bayes.applies_bayes_rule,
     bayes.averages_the_posterior,
 )

@@ -7,6 +7,7 @@ from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.groundwork import Groundwork
 from symexp.homework.grade.routes.links import Link, from_chain_starts
 from symexp.homework.grade.routes.posteriors import Posterior
+from symexp.homework.grade.routes.written_out import factors_in, values_in
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import is_finite
@@ -17,6 +18,18 @@ def puts_in_the_laws(link: Link, before: Sequence[Link], forms: Forms) -> bool:
     factors = {x for x in link.left.outer_atoms if x.kind == "Probability"} - forms.goal.probabilities
     is_bayes = "Sum" in link.left.operations and len(factors) > 1
     return is_bayes and bool(forms.values.family.usual) and isinstance(forms.goal.left.spelled_out, n.Probability)
+
+
+def weighs_each_case(link: Link, before: Sequence[Link], forms: Forms) -> bool:
+    """Bayes' rule is written out in full, with a term below the line that is the joint at each hidden value."""
+    posterior, ratio = Posterior(forms.goal, forms.values), link.right.spelled_out
+    if posterior.law != forms.goal.left.spelled_out or not isinstance(ratio, n.Div) or posterior.unknown[1:]:
+        return False
+    terms, cases = build.terms_of(ratio.denominator), values_in(posterior.unknown[0].domain)
+    data = {x.name for x in posterior.data}
+    is_apart = all(x.free & data and len(factors_in(x)) > 1 for x in terms)  # A prior times a likelihood.
+    is_the_goal = forms.is_bare_result(link.right, link)
+    return len(terms) == len(cases) and ratio.numerator in terms and is_apart and not is_the_goal
 
 
 def applies_bayes_rule(link: Link, before: Sequence[Link], forms: Forms) -> bool:

@@ -22,7 +22,7 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
     """It takes one formula of the kind that the goal calls for, and one more sign of work."""
     if link.sign != "=" or bends_a_moment(link.right):
         return False
-    before = [x for x in before if x.chain.signs[0].text != "sim"]  # To name the posterior is not to find it.
+    before = [x for x in before if not x.names_a_law]  # To name the posterior is not to find it.
     left, posterior = forms.goal.left, Posterior(forms.goal, forms.values)
     groundwork = Groundwork(link, before, forms)
     if posterior.law:

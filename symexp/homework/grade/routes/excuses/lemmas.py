@@ -8,10 +8,12 @@ from symexp.homework.grade.routes.deduction import follows
 from symexp.homework.grade.routes.excuses.in_sight import MEANS
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.groundwork import Groundwork
-from symexp.homework.grade.routes.links import Link, Side, from_chain_starts
+from symexp.homework.grade.routes.links import OPERATIONS, Link, Side, from_chain_starts
 from symexp.homework.grade.routes.pending import is_mean_of_a_variable, is_moment
 from symexp.homework.grade.routes.written_out import factors_in
 from symexp.homework.judge.statements import MODEL_NODES
+from symexp.homework.syntax.chains import Chain
+from symexp.homework.syntax.items import letters_in
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -153,12 +155,27 @@ def reads_off_a_slope(link: Link, before: Sequence[Link], forms: Forms) -> bool:
 
 
 def integrates_the_slope(link: Link, before: Sequence[Link], forms: Forms) -> bool:
-    """A′ has been found by differentiating the normaliser's sum, and the constant of integration is settled."""
-    slopes = [x for x in from_chain_starts(before) if x.left.operations == {"Derivative", "LogPartition"}]
-    is_found = any("Sum" in x.right.operations for x in slopes) and any(not x.right.operations for x in slopes)
-    has_a_value = any(x.left.operations == {"LogPartition"} and not x.right.node.free for x in before)
-    is_settled = has_a_value or bool(NO_CONSTANT.search(link.chain.before))
-    return forms.goal.left.operations == {"LogPartition"} and is_found and is_settled
+    """The slope of what is asked for, or of its logarithm, has been worked out, and so has its value at one point.
+
+    The constant of integration may be settled after the step that brings it in.
+    """
+    asked = forms.goal.left
+    subjects = {x.shape for x in (asked, link.page.side(build.log(asked.node), asked.statement))}
+    slopes = [x for x in from_chain_starts(before) if x.left.order == 1 and _operand(x.left, link).shape in subjects]
+    explicit = (x for x in slopes if not any(y.kind in OPERATIONS for y in {*x.right.atoms} - {*asked.atoms}))
+    is_found = any(x.right.sums for x in slopes) and any(explicit)
+    has_a_value = any(map(_is_at_a_point, link.page.chains_beside(link)))
+    return forms.pending.is_closed and is_found and (has_a_value or bool(NO_CONSTANT.search(link.chain.before)))
+
+
+def _operand(slope: Side, link: Link) -> Side:
+    return link.page.side(next(x.body for x in slope.written if isinstance(x, n.Derivative)), slope.statement)
+
+
+def _is_at_a_point(chain: Chain) -> bool:
+    """As A(0) = … and M(0) = 1 are."""
+    head = chain.equated
+    return bool(head and head.fence and not head.item.primes and not letters_in(head.fence.inside))
 
 
 def differentiates_a_sum(link: Link, before: Sequence[Link], forms: Forms) -> bool:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 
 from symexp.homework.grade.routes.forms import Forms
+from symexp.homework.grade.routes.generators import generates
 from symexp.homework.grade.routes.groundwork import Groundwork
 from symexp.homework.grade.routes.links import SYMBOLS, Link
 from symexp.homework.grade.routes.pending import bends_a_moment, is_mean_of_a_variable, is_moment
 from symexp.homework.grade.routes.route import chains_of
 from symexp.language import nodes as n
 
+NAMING_THE_FORM = re.compile(r"natural parameter|(?:the|its) (?:sufficient )?statistic", re.IGNORECASE)
 FIRST_TRIAL = re.compile(r"first.(?:trial|step|toss|flip)|memoryless", re.IGNORECASE)
 
 
@@ -35,6 +37,27 @@ def quotes_a(link: Link, before: Sequence[Link], forms: Forms) -> bool:
     """A general result in terms of A may be applied to an explicit one: E[exp(tX)] = exp(A(θ + t) - A(θ))."""
     is_applied = any(side.has_own(forms.values.family.notation.log_partition) for side in link.sides)
     return is_applied and forms.pending.is_closed and "Sum" in forms.goal.left.operations
+
+
+def quotes_a_general_result(link: Link, before: Sequence[Link], forms: Forms) -> bool:
+    """What holds in every exponential family is applied to this one, whose statistic or parameter has been named.
+
+    So a slope of log p is given by the moments of T, and a divergence by the slope of the log-normaliser.
+    """
+    left, right, words = forms.goal.left, link.right, link.page.problem.usage.prose
+    if not (forms.values.family.parameters and link.left.shape in forms.starts and NAMING_THE_FORM.search(words)):
+        return False
+    if left.is_derivative and left.probabilities:
+        moments = (x for x in right.written if isinstance(x, n.Expectation | n.Covariance))
+        return right.shape != forms.goal.right.shape and any(moments)
+    functions = (x for x in right.node.walk() if isinstance(x, n.Derivative) and x.body.has(n.Shorthand))
+    return forms.pending.is_of_log_p and len(left.probabilities) > 1 and any(functions)
+
+
+def quotes_a_generator(link: Link, before: Sequence[Link], forms: Forms) -> bool:
+    """A moment is a slope of a function that has been found to generate them: Var(X) = K″(0)."""
+    moment = link.left.spelled_out
+    return isinstance(moment, n.Expectation | n.Covariance) and bool(generates(link.right, moment, forms.values))
 
 
 def quotes_the_score(link: Link, before: Sequence[Link], forms: Forms) -> bool:
