@@ -291,9 +291,9 @@ w :: - :: $$\int_0^\infty\left(\frac{t}{3}\right)^2e^{-t}\frac{dt}{3} = \frac{2}
 dd :: - :: We get a Gamma with shape $a = c+x$ and rate $b = d+1$. It has mean $a/b$.
 r :: rbm :: $$Z = \sum_{v}\sum_{u_1}\cdots\sum_{u_M} e^{\theta^T T(v,u)}$$
 r :: rbm :: $$Z = \sum_{v}\sum_{u_1}\sum_{u_2}\cdots\sum_{u_M} e^{\theta^T T(v,u)}$$
-ur :: pareto :: For $\alpha>1$, $E[X]=\int_{x_m}^\infty\alpha x_m^\alpha x^{-\alpha}dx=\frac{\alpha x_m}{\alpha-1}$.
+rr :: pareto :: For $\alpha>1$, $E[X]=\int_{x_m}^\infty\alpha x_m^\alpha x^{-\alpha}dx=\frac{\alpha x_m}{\alpha-1}$.
 ur :: bernoulli :: The third central moment is $E[(X-p)^3]=p(1-p)^3-(1-p)p^3=p(1-p)(1-2p)$.
-ur :: pareto :: For $t\ge x_m$, $P(X>t)=\int_t^\infty\frac{\alpha x_m^\alpha}{x^{\alpha+1}}dx=\left(\frac{x_m}t\right)^\alpha$.
+rr :: pareto :: For $t\ge x_m$, $P(X>t)=\int_t^\infty\frac{\alpha x_m^\alpha}{x^{\alpha+1}}dx=\left(\frac{x_m}t\right)^\alpha$.
 u :: gaussian-known-variance :: $\operatorname{Var}(X_{n+1}-\bar X)=\sigma^2\left(1+\frac1n\right)$
 """
 

@@ -1,12 +1,9 @@
-"""An assignment, checked before any student is: its models load, and its goals are readable and true."""
+"""An assignment, checked before any student is: its keys are known, and its models and goals load."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +12,24 @@ from symexp.family import catalog
 from symexp.family.formulas import located
 from symexp.files import read_toml
 from symexp.homework.check import Subject
-from symexp.homework.document import read_document
 from symexp.homework.document.macros import Macro, macros_of
-from symexp.homework.document.source import Source, files_of, read_sources
+from symexp.homework.document.source import files_of, read_sources
+from symexp.homework.grade.asked import Asked, Given
 from symexp.homework.grade.intake.matching import label_of
-from symexp.homework.grade.routes.as_asked import as_a_definition
-from symexp.homework.grade.routes.links import Link, Page
+from symexp.homework.grade.routes.links import Link
 from symexp.homework.grade.routes.pieces import asks_for_pieces
 from symexp.homework.grade.stored import NAME, NUMBER, TABLES, TEXT, TEXTS, WHOLE, checked
-from symexp.homework.marking import UNUSED
 
 KEYS = {"title": TEXT, "macros": TEXT, "partial": NUMBER, "nbgrader": TEXT, "question": TABLES}
-QUESTION_KEYS = {"name": NAME, "model": TEXT, "goal": TEXTS, "points": NUMBER, "steps": WHOLE, "partial": NUMBER}
+QUESTION_KEYS = {
+    "name": NAME,
+    "model": TEXT,
+    "given": TEXT,
+    "goal": TEXTS,
+    "points": NUMBER,
+    "steps": WHOLE,
+    "partial": NUMBER,
+}
 COLUMNS = ("student", "total", "review")
 PARTIAL = 0.75
 
@@ -37,6 +40,7 @@ Loader = Callable[[str | Path], Subject]
 class Question:
     name: str
     subject: Subject
+    given: Given
     goals: list[Link]
     points: float
     steps: int | None  # Fewer than this go to review.
@@ -103,10 +107,11 @@ def _question(keys: dict[str, Any], folder: Path, load: Loader, macros: dict[str
     model = keys["model"]
     if not (is_file := _is_file(model, folder)) and not catalog.is_laws(model):
         catalog.text(model)  # Refuses an unknown name, even if the working folder has a file of that name.
-    subject, texts = load(folder / model if is_file else model), keys["goal"]
-    subject, goals = _in_either_parameters(texts := [texts] if isinstance(texts, str) else texts, subject, macros)
-    question = Question(str(keys["name"]).strip(), subject, goals, keys["points"], keys.get("steps"), keys["partial"])
-    usual = _in_the_usual_parameters(texts, subject, macros)
+    asked = Asked(keys["goal"], keys.get("given", ""), macros)
+    subject, goals = asked.in_either_parameters(load(folder / model if is_file else model))
+    name = str(keys["name"]).strip()
+    question = Question(name, subject, asked.given, goals, keys["points"], keys.get("steps"), keys["partial"])
+    usual = asked.in_the_usual_parameters(subject)
     return replace(question, in_usual_letters=usual and replace(question, subject=usual[0], goals=usual[1]))
 
 
@@ -117,66 +122,3 @@ def _check_name(name: str, earlier: Sequence[Question]) -> None:
     for other in earlier:
         if all(a == b for a, b in zip(label, label_of(other.name), strict=False)):
             raise SymexpError(f"A heading could not tell it from question {other.name}.")
-
-
-def _in_either_parameters(
-    texts: list[Any], subject: Subject, macros: dict[str, Macro] | None
-) -> tuple[Subject, list[Link]]:
-    """A built-in is taken in its natural parameters, unless the goal makes sense only in its usual ones."""
-    try:
-        goals = _goals(texts, subject, macros)
-    except SymexpError:
-        if usual := _in_the_usual_parameters(texts, subject, macros):
-            return usual
-        raise
-    # The checker takes θ = log(μ/(1 - μ)) on trust where the model has no μ.
-    trusted = (x for x in goals if x.step.is_definition and x.right.node.free - x.page.scope.model_names)
-    return (any(trusted) and _in_the_usual_parameters(texts, subject, macros)) or (subject, goals)
-
-
-def _in_the_usual_parameters(
-    texts: list[Any], subject: Subject, macros: dict[str, Macro] | None
-) -> tuple[Subject, list[Link]] | None:
-    with suppress(SymexpError):
-        if subject.usual:
-            return (usual := Subject(subject.name, subject.usual)), _goals(texts, usual, macros)
-    return None
-
-
-def _goals(texts: list[Any], subject: Subject, macros: dict[str, Macro] | None) -> list[Link]:
-    if not texts or not all(isinstance(text, str) for text in texts):
-        raise SymexpError("'goal' must be a relation in quotes, or a list of them.")
-    if any(re.search(r"[\b\f]|\t[a-z]|\r[a-z]", text) for text in texts):
-        raise SymexpError("Put the goal in 'single quotes'. In double ones, TOML takes the backslashes for its own.")
-    texts = [" ".join(text.split()).strip("$ ") for text in texts]
-    links = _true_steps(texts, subject, macros)
-    goals = [_end_to_end(list(chain)) for _, chain in groupby(links, lambda link: link.step.chain)]
-    if any(goal.left.node == goal.right.node for goal in goals):
-        raise SymexpError("A goal has the same formula on both sides.")
-    if all(goal.step.kind == "definition" for goal in goals) and not asks_for_pieces(goals):
-        raise SymexpError(
-            f"The goal {texts[0]} only defines a symbol that the model {subject.name} does not have. "
-            "For a goal in a distribution's usual parameters, use a model that is given by its density."
-        )
-    return goals
-
-
-def _true_steps(texts: Sequence[str], subject: Subject, macros: dict[str, Macro] | None) -> Iterator[Link]:
-    parts, _ = read_document([Source("\n".join(f"$${text}$$" for text in texts))], macros)
-    page = Page(parts, subject)
-    for line, text in enumerate(texts, 1):
-        if not (own := [step for step in page.steps if step.line == line]):
-            raise SymexpError(f"The goal {text} is not a relation such as a = b.")
-        for step in (as_a_definition(x) if x.policy == UNUSED else x for x in own):
-            if step.verdict != "right" or not (link := page.link(step)):
-                fault = "is not true" if step.verdict == "wrong" else "cannot be checked"
-                raise SymexpError(f"The goal {text} {fault}. {step.cause} {step.counterexample or ''}".strip())
-            yield link
-
-
-def _end_to_end(chain: Sequence[Link]) -> Link:
-    """What a chain of the author's says as a whole. It is at the optimum if any step is."""
-    sign = next((link.sign for link in chain if link.sign != "="), "=")
-    step = next((link.step for link in chain if link.step.kind == "optimum"), chain[0].step)
-    step = replace(step, reading=r",\quad ".join(link.step.reading for link in chain))
-    return replace(chain[0], step=step, right=chain[-1].right, sign=sign)

@@ -112,11 +112,12 @@ def _placed(assignment: Assignment, documents: Sequence[Sequence[Source]]) -> tu
 def _steps(
     questions: Sequence[Question], placed: Placed, given: Collection[Cell]
 ) -> tuple[dict[str, list[Step]], dict[str, Page]]:
-    """The questions on one model are checked together, so that a symbol defined in one is known in the next."""
+    """Questions in one setting are checked together, so that a symbol defined in one is known in the next."""
     steps: dict[str, list[Step]] = {question.name: [] for question in questions}
     pages = dict[str, Page]()
-    for subject in dict.fromkeys(question.subject for question in questions):
-        names, own = {"", *(x.name for x in questions if x.subject == subject)}, Placed()
+    for subject, preamble in dict.fromkeys((x.subject, x.given) for x in questions):
+        names = {"", *(x.name for x in questions if (x.subject, x.given) == (subject, preamble))}
+        own: Placed = [("", part) for part in preamble.parts]
         for owner, part in placed:
             if owner in names:
                 own += [(owner, Heading("", "section"))] * (not own or own[-1][0] != owner) + [(owner, part)]

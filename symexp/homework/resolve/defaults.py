@@ -13,7 +13,7 @@ from symexp.homework.scope.scope import NamedLaw
 from symexp.homework.scope.symbols import Symbol
 from symexp.homework.scope.usage import APPROXIMATIONS
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Item, Items, find, spelled, split
+from symexp.homework.syntax.items import Item, Items, find, letters_in, spelled, split
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -154,7 +154,11 @@ def _entropy(use: Use) -> Node | None:
         )
     is_number = scope.is_parameter(first[0].text) and not first[1:]
     is_named = first[0].text in scope.density_letters | APPROXIMATIONS and not is_number and not use.arguments.of[1:]
-    is_entropy = scope.variables and (is_named or _are_variables(use))
+    is_free_of_it = (
+        not any(first[0].text in letters_in(x) for x in use.reader.sides[1:]) and use.item is use.reader.sides[0][0]
+    )
+    is_of_the_models = scope.is_given and is_free_of_it and not first[1:] and scope.variable(first[0].text)
+    is_entropy = scope.variables and (is_named or is_of_the_models or _are_variables(use))
     return n.Shorthand(n.Name("H"), information.entropy(use.reader, use.arguments)) if is_entropy else None
 
 

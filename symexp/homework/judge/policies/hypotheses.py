@@ -132,7 +132,8 @@ def unwritten_parameter(case: Case) -> str | None:
         return None
     written = scope.usage.letters | set(scope.aliases.values())
     names = [x.name for x in family.usual or family.parameters] + [*family.constants]
-    for name in (x for x in names if root_name(x) not in written and len(names) > 1):
+    unwritten = [x for x in names if root_name(x) not in written]
+    for name in unwritten if unwritten != names else ():
         at_zero = (n.Slot(name, n.Mul((build.ZERO, n.Name(name)))),)
         outcome = (found := case.tested(relation=relation.map(partial(n.Let, at_zero)))).outcome
         if found.holds and outcome and not outcome.vanishes:
