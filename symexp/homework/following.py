@@ -235,6 +235,9 @@ class Follower:
     def _as_formula_for(self, link: Link, head: Head, body: Items) -> Taken:
         """It defines the symbol, unless that has a meaning already."""
         kind = symbols.standing(head, link)
+        if kind == Standing.NEW and summaries.misnames_the_score(link, head, self.judge):
+            self._define(link, head, body)
+            return _unread(link, "it was not found to be the score")
         if kind == Standing.NEW:
             defined, summary = self._define(link, head, body), summaries.as_summary(link, head)
             attempt = summary and attempts.best_attempt(summary, self.judge)

@@ -7,7 +7,7 @@ from symexp.homework.resolve.integrals import UNIT
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.usage import Usage
 from symexp.homework.syntax.chains import Chain
-from symexp.homework.syntax.items import letters_in, walk
+from symexp.homework.syntax.items import letters_in, spelled, walk
 from symexp.language.names import GREEK_NAMES, split_name
 
 # Letters that a page may have for a part of the given model that it never writes by its own letter.
@@ -17,12 +17,33 @@ OTHER_LETTERS = {"parameter": ("theta", "eta"), "observed": ("x", "y"), "hidden"
 def aliases(chains: Sequence[Chain], usage: Usage, family: Family | None) -> dict[str, str]:
     heads = {chain.sides[0][0].text for chain in chains if _gives_a_formula(chain)}
     totals = {chain.sides[0][0].text for chain in chains if _gives_a_total(chain)}
-    return {x: y for x, y in _aliases(usage, family, heads) if x not in totals}
+    own = {x: y for x, y in _aliases(usage, family, heads) if x not in totals}
+    is_spare = family and any(_gives_theta_of_a_part(chain, usage, family) for chain in chains)
+    return own | {family.theta.text: "eta"} if family and is_spare and "eta" not in usage.letters else own
+
+
+def _unwritten_chance(usage: Usage, family: Family) -> str:
+    """The name of the model's one parameter, if it is a chance and the page never writes it."""
+    is_a_chance = [x.domain for x in family.usual] == [UNIT]
+    return family.usual[0].name if is_a_chance and family.usual[0].name not in usage.letters else ""
+
+
+def holds_a_parameter_fixed(usage: Usage, family: Family) -> bool:
+    return len(family.usual) > 1 and bool(Cue.KNOWN.search(usage.prose))
+
+
+def _gives_theta_of_a_part(chain: Chain, usage: Usage, family: Family) -> bool:
+    """That of a regression's response, θ = wᵀx, or of the family that is left when a parameter is held fixed."""
+    if not (chain.equated and spelled(chain.sides[0]) == family.theta.text and family.parameters[1:]):
+        return False
+    letters, is_a_list = letters_in(chain.sides[1]), any(x.is_symbol(",", "&", "break") for x in walk(chain.sides[1]))
+    is_a_link = not letters.isdisjoint(x.name for x in family.conditioned) and "sum" not in spelled(chain.sides[1])
+    return not is_a_list and (is_a_link or (holds_a_parameter_fixed(usage, family) and bool(letters)))
 
 
 def has_theta_for_a_chance(usage: Usage, family: Family) -> bool:
     """Nobody takes a natural parameter from 1, so a page with 1 - θ has that letter for the model's one chance."""
-    has_a_chance = [x.domain for x in family.usual] == [UNIT] and family.usual[0].name not in usage.letters
+    has_a_chance = bool(_unwritten_chance(usage, family))
     is_natural = Cue.NATURAL.search(usage.prose) or family.notation.log_partition in usage.letters
     return has_a_chance and family.theta.text in usage.complemented and ("eta" in usage.letters or not is_natural)
 
@@ -77,16 +98,24 @@ def _other_letters(usage: Usage, family: Family, taken: set[str]) -> Iterator[tu
         "hidden": [x.name for x in family.hidden],
     }
     count = family.notation.count
-    if count.upper() in family.constants.keys() - usage.letters and not _has_a_sample(usage):
+    if count in usage.letters and count.upper() in family.constants.keys() - usage.letters and not has_a_sample(usage):
         yield count, count.upper()
-    if has_theta_for_a_chance(usage, family):
+    # For a waiting time, books differ on which outcome's chance it is.
+    chances = (usage.complemented & {"pi"} - taken) | (usage.alone & {"p"}) if family.is_finite else ()
+    if len(chances) == 1 and (chance := _unwritten_chance(usage, family)):
+        yield min(chances), chance
+    elif has_theta_for_a_chance(usage, family):
         yield from ((family.theta.text, family.usual[0].name), ("eta", family.theta.text))
         del parts["parameter"]
+    is_a_count = ("k" in usage.passed or "K" in usage.sole_means) and not any(
+        "k" in x for x in usage.subscripts.values()
+    )
     for part, names in parts.items():
-        spare = [x for x in OTHER_LETTERS[part] if x in present - taken]
+        options = [*OTHER_LETTERS[part], *["k"] * (is_a_count and part == "observed")]
+        spare = [x for x in options if x in present - taken]
         if len(names) == 1 and names[0] not in present and spare:
             yield spare[0], names[0]
 
 
-def _has_a_sample(usage: Usage) -> bool:
+def has_a_sample(usage: Usage) -> bool:
     return bool(usage.data or usage.barred or Cue.SAMPLE.search(usage.prose))

@@ -35,7 +35,7 @@ def _ruled_out(link: Link) -> Iterator[str]:
     sentence, family = link.chain.sentence, link.scope.family
     yield from objectives.PRODUCTS
     if Cue.AVERAGED.search(sentence):
-        yield from (objectives.TOTAL, objectives.COMPLETE, objectives.LOSS)
+        yield from (objectives.TOTAL, objectives.COMPLETE, objectives.LOSS, objectives.ONE_LOSS)
     if Cue.NEGATED.search(sentence[-60:]):
         yield from (objectives.TOTAL, objectives.COMPLETE, objectives.MEAN, objectives.ONE_TERM)
     elif not (Cue.NEGATED.search(sentence) or Cue.LOSS.search(link.words) or (family and family.notation.negated)):

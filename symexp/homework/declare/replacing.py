@@ -44,6 +44,8 @@ def _brings_new_symbols(attempt: Attempt) -> bool:
 
 def _defines_afresh(head: Head, link: Link, attempt: Attempt) -> bool:
     old = link.scope.definitions[symbol_of(head.item, link.scope).key]
+    if any(x[0].accent == "hat" for x in head.arguments.all) and not is_introduced(link):
+        return False  # It is the value at an estimate.
     if is_introduced(link) or not attempt.reading or len(head.arguments.all) > len(old.head.arguments.all) > 0:
         return True
     is_in_passing = link.chain.inline and not Cue.OPERATING.search(link.chain.sentence)

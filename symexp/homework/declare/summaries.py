@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from symexp.homework.judge.attempts import best_attempt
+from symexp.homework.judge.judge import Judge
 from symexp.homework.judge.links import Attempt, Link
 from symexp.homework.judge.statements import has_data
+from symexp.homework.resolve.reader import Purpose
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.scope import Scope
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain
 from symexp.homework.syntax.items import Item, Items, spelled
 from symexp.language.domains import is_continuous
+from symexp.language.names import root_name
 
 
 def operator_of(kind: str, name: str, body: Items) -> Items:
@@ -72,6 +76,17 @@ def as_summary(link: Link, head: forms.Head) -> Link | None:
     if name.endswith(("function", "mgf")) and spelled(argument) not in ("t", "s", "u"):
         return None
     return replace(link, restated=(SUMMARIES[name](variable, argument), link.sides[1]))
+
+
+def misnames_the_score(link: Link, head: forms.Head, judge: Judge) -> bool:
+    """Whether "the score is s = …" is refuted in each parameter that it might be the score of."""
+    family, at = link.scope.family, head.item
+    if not (family and family.usual and Cue.SCORE.search(link.chain.sentence[-60:])) or head.fence or link.position:
+        return False
+    names = [*(root_name(x.name) for x in family.usual), family.theta.text]
+    functions = ([at, forms.bracketed([forms.made("letter", x, at)])] for x in names)
+    claims = (replace(link, restated=(x, link.sides[1]), purpose=Purpose(score=at.text)) for x in functions)
+    return not family.usual[1:] and all(best_attempt(x, judge).refutes for x in claims)
 
 
 def unsigned_claim(chain: Chain, scope: Scope) -> tuple[str, Chain] | None:

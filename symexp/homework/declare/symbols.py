@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from enum import Enum, auto
 
+from symexp.homework.declare.letters import holds_a_parameter_fixed
 from symexp.homework.judge.links import Attempt, Link
 from symexp.homework.resolve import defaults, objectives
 from symexp.homework.resolve.expectations import NOTHING_RANDOM
@@ -61,7 +62,8 @@ def _is_plain_symbol(item: Item, symbol: Symbol) -> bool:
 def _is_plain_argument(argument: Items) -> bool:
     """As x is, and x₁, …, xₙ, and y = k, and {xᵢ}."""
     is_list_or_value = not argument[1:] or forms.has_dots(argument) or argument[1].is_symbol("=")
-    return (argument[0].is_name and is_list_or_value) or argument[0].is_fence("{")
+    is_a_power = argument[0].text == "e" and bool(argument[0].upper)
+    return (argument[0].is_name and is_list_or_value and not is_a_power) or argument[0].is_fence("{")
 
 
 def proposal_in(link: Link) -> tuple[Head, Items] | None:
@@ -157,9 +159,15 @@ def _is_a_spare_letter(head: Head, link: Link) -> bool:
 
 
 def is_of_a_link(head: Head, scope: Scope) -> bool:
-    """Whether it is the A(η) of a regression's response, where the model's own A is a function of the inputs too."""
-    family, letters = scope.family, {x for part in head.arguments.all for x in letters_in(part)}
-    is_a = family and family.parameters and family.conditioned and head.item.text == family.notation.log_partition
+    """Whether it is an A(η) of one number, where the model's own A has the inputs too, or what the page holds fixed."""
+    family, letters = scope.family, {scope.aliases.get(x, x) for part in head.arguments.all for x in letters_in(part)}
+    is_of_more = family and family.parameters and (family.conditioned or holds_a_parameter_fixed(scope.usage, family))
+    is_a = (
+        family
+        and is_of_more
+        and head.item.text == family.notation.log_partition
+        and len(scope.usage.numbered.get("eta", ())) < 2
+    )
     return bool(is_a and len(letters) == 1 and not letters & scope.model_names and not head.item.primes)
 
 
@@ -196,6 +204,8 @@ def _by_its_reading(head: Head, symbol: Symbol, reading: Reading, link: Link) ->
     has_mean = node.has(n.Expectation, n.Covariance) or NOTHING_RANDOM in reading.reader.undeclared
     is_information = symbol.letter in defaults.INFORMATION and node.has(n.Expectation)
     if is_information and not head.fence and not Cue.ENTROPY.search(link.words):  # H may as well be a Hessian.
+        return Standing.STANDARD
+    if is_information and [*map(spelled, head.arguments.all)] == ["x"] and is_introduced(link):
         return Standing.STANDARD
     if (is_moment and has_mean) or is_information or (head.item.primes and node.has(n.Derivative)):
         return Standing.UNIVERSAL
@@ -250,6 +260,8 @@ def is_a_result(head: Head, link: Link) -> bool:
         return is_found and not link.position and link.chain.signs[0].text == "="
     if is_found or (link.is_cued and item.accent == "hat") or _says_what_it_is(head, link):
         return True
+    if scope.is_given and item.text in PROBABILITIES and head.arguments.given and find(head.arguments.of[0], "="):
+        return True  # The model has said what the chances are.
     if scope.is_given:
         return item.text in scope.defined_letters and bool(head.fence and Cue.CONCLUDING.search(link.chain.sentence))
     is_of_a_formula = item.text in {*PROBABILITIES, "f", "F", "M"} and (

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, permutations
 
+from symexp.homework.declare.letters import has_a_sample
 from symexp.homework.declare.symbols import with_definition
 from symexp.homework.judge.links import Link, one_sided
 from symexp.homework.resolve.readings import Reading
@@ -15,7 +16,10 @@ from symexp.language.names import root_name
 
 def meanings(link: Link, reading: Reading) -> Iterator[Scope]:
     lone = {reading.reader.undeclared[x] for x in one_sided(reading) if not x.endswith("()")}
-    if link.scope.is_given and (own := sorted(lone - link.scope.usage.indices)):
+    usage = link.scope.usage
+    if link.scope.is_given and not lone and usage.count in usage.letters and not has_a_sample(usage):
+        yield from _as_parameters(link.scope, [usage.count])  # As in "with m trials".
+    if link.scope.is_given and (own := sorted(lone - usage.indices)):
         yield from _as_parameters(link.scope, own)
         yield from _through_a_later_link(link.scope, own)
         yield from _as_a_normaliser(link, own[0]) if not own[1:] else ()
@@ -25,7 +29,7 @@ def _as_parameters(scope: Scope, letters: list[str]) -> Iterator[Scope]:
     """The page may have letters of its own for those parameters and constants of the model that it never writes."""
     assert scope.family is not None
     written = scope.usage.letters | set(scope.aliases.values())
-    own = [*(x.name for x in scope.family.usual), *(x for x in scope.family.constants if scope.family.usual)]
+    own = [*(x.name for x in scope.family.usual), *scope.family.constants]
     unused = [name for name in own if root_name(name) not in written]
     for names in islice(permutations(unused, len(letters)), 6):
         yield replace(scope, aliases={**scope.aliases, **dict(zip(letters, names, strict=True))})

@@ -23,7 +23,10 @@ def laws_in_words(scope: Scope) -> Iterator[tuple[Items, NamedLaw]]:
     """As in "$X$ is Poisson with mean $μ$", or "$x_1, …, x_n$ are drawn from $N(μ, Σ)$"."""
     for sentence in re.split(r"(?<=[.?!])\s+(?=[A-Z])|\n\n|\$\$", scope.usage.prose):
         inline = [(x.start(), scope.usage.formulas.get(x[1], [])) for x in re.finditer(cues.FORMULA, sentence)]
-        for start, law in [*_laws_in_symbols(inline)][:1] or _laws_by_name(sentence, inline, scope) if inline else ():
+        written = [*_laws_in_symbols(inline)]
+        if written[1:] and sentence[: written[1][0]].endswith("$ or "):
+            continue  # It is a mixture.
+        for start, law in written[:1] or _laws_by_name(sentence, inline, scope) if inline else ():
             if "posterior" not in sentence or re.match(r"\S+ prior\b", sentence[start:]):
                 yield from ((x, law) for x in _together(_subject(sentence, inline, start, law, scope), sentence, scope))
 
@@ -116,8 +119,11 @@ def _subjects(sentence: str, inline: Formulas, start: int, scope: Scope) -> list
 
 
 def approximation_by_name(chain: Chain, scope: Scope) -> Chain | None:
-    """q = N(m, s²) as q(x) ~ N(m, s²), where there is one variable."""
-    letter = forms.only(chain.sides[0]) if chain.equated and not chain.signs[1:] else None
+    """q = N(m, s²) or q(x) = N(m, s²) as q(x) ~ N(m, s²), where there is one variable."""
+    head = chain.equated if not chain.signs[1:] else None
+    letter = (
+        head.item if head and not head.under and all(scope.variable(spelled(x)) for x in head.arguments.all) else None
+    )
     named = named_in([x for x in chain.sides[1] if not x.is_symbol(".")]) if letter and letter.text == "q" else None
     if not (letter and named) or named[1] or len(scope.variables) != 1:
         return None

@@ -141,6 +141,7 @@ def _objectives(link: Link, reading: Reading) -> Iterator[tuple[Maximised | None
         yield lambda reader: objectives.log_posterior(reader, is_sample), UNWRITTEN
     yield from ((partial(_written, objective), objective) for objective in relevant[:-3:-1])
     yield from _of_the_model(link, reading.reader, is_sample)
+    yield from _of_the_result(link, is_sample) if not reading.reader.stages else ()
     gaps = [*filter(None, [scope.premise]), *((x.slope, ()) for x in relevant[-1:] if x.slope)]
     yield from ((partial(_gap, left, right), None) for left, right in gaps if not scope.is_given)
 
@@ -154,6 +155,17 @@ def _of_the_model(link: Link, reader: Reader, is_sample: bool) -> Iterator[tuple
     elif symbols.MODE not in stages and not Cue.OTHER_ESTIMATOR.search(link.chain.before):
         form = objectives.TOTAL if is_sample else objectives.ONE_TERM
         yield lambda reader: objectives.quantity(reader, form), UNWRITTEN
+
+
+def _of_the_result(link: Link, is_sample: bool) -> Iterator[tuple[Maximised, Objective]]:
+    """On the way to θ_MAP or θ_new, an equation in a plain θ is about the same optimum."""
+    scope = link.scope
+    for script, letters in scope.usage.scripts.items():
+        stage, sought = symbols.STAGES.get(script), Objective((), frozenset(letters))
+        if stage == symbols.MODE and any(law.variables & letters for law in scope.laws):
+            yield lambda reader: objectives.log_posterior(reader, is_sample), sought
+        elif stage == symbols.NEW and scope.family and scope.family.hidden:
+            yield objectives.expected_complete, sought
 
 
 def _written(objective: Objective, reader: Reader) -> Node:

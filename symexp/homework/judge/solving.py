@@ -31,6 +31,8 @@ def solved_from(before: Chain, link: Link, judge: Judge) -> Attempt | None:
     """An attempt that holds, if the link is true at a root of that chain's equation."""
     if link.position or not all(link.sides):
         return None
+    if before.equated and any(map(forms.differentiation, walk(link.sides[0]))):
+        return None  # After μ = x̄, a slope in x is not one with μ held at its root.
     if link.sign in BOUNDS:
         return _from_a_bound(before, link, judge)
     if link.sign != "=" or not (equation := _equation_in(before, link)):

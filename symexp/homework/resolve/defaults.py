@@ -13,7 +13,7 @@ from symexp.homework.scope.scope import NamedLaw
 from symexp.homework.scope.symbols import Symbol
 from symexp.homework.scope.usage import APPROXIMATIONS
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Item, Items, find, letters_in, spelled, split
+from symexp.homework.syntax.items import Item, Items, find, spelled, split
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -56,7 +56,7 @@ def _if_no_parameter(meaning: Meaning) -> Meaning:
         is_number = (
             letter in reader.scope.model_names
             or bool(use.symbol.power)
-            or (letter in reader.usage.alone and not reader.usage.has(letter, Cue.SIGMOID))
+            or (letter in reader.usage.alone - reader.usage.primed and not reader.usage.has(letter, Cue.SIGMOID))
         )
         if letter in reader.scope.model_letters or is_number != reader.either(f"{letter} is a number"):
             return None
@@ -154,12 +154,18 @@ def _entropy(use: Use) -> Node | None:
         )
     is_number = scope.is_parameter(first[0].text) and not first[1:]
     is_named = first[0].text in scope.density_letters | APPROXIMATIONS and not is_number and not use.arguments.of[1:]
-    is_free_of_it = (
-        not any(first[0].text in letters_in(x) for x in use.reader.sides[1:]) and use.item is use.reader.sides[0][0]
-    )
-    is_of_the_models = scope.is_given and is_free_of_it and not first[1:] and scope.variable(first[0].text)
-    is_entropy = scope.variables and (is_named or is_of_the_models or _are_variables(use))
+    is_entropy = scope.variables and (is_named or _is_of_the_models_variable(use) or _are_variables(use))
     return n.Shorthand(n.Name("H"), information.entropy(use.reader, use.arguments)) if is_entropy else None
+
+
+def _is_of_the_models_variable(use: Use) -> bool:
+    """As H(x) is under a given model, unless it is being given a formula in x."""
+    reader, first = use.reader, use.arguments.all[0]
+    has_a_mean = any(x.text in ("E", "sum", "int") for x in reader.items)
+    is_a_function = sum(x.text == first[0].text for x in reader.items) > 1 and not has_a_mean
+    return (
+        reader.scope.is_given and bool(forms.only(first) and reader.scope.variable(first[0].text)) and not is_a_function
+    )
 
 
 def _bare_entropy(use: Use) -> Node | None:

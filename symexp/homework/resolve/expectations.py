@@ -128,6 +128,7 @@ def _average(reader: Reader, item: Item, bodies: list[Items], conditions: list[I
     law.given.others += more.others
     law.given.row = law.given.row or more.row
     items = [x for part in (*bodies, *more.events) for x in part]
+    probabilities.doubt_a_shared_unknown(reader, [x.text for x in items if not x.lower], more)
     if more.entries or (more.events and bodies[1:]):
         raise Unread("symexp cannot condition a mean on an entry, or a variance on an event")
     if not more.events:

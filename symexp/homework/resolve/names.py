@@ -37,7 +37,10 @@ def named(reader: Reader, items: Items) -> arithmetic.Taken:
         item = replace(item, kind="word")
     if item.primes == 1 and _is_transpose(reader, item, rest):
         item = replace(item, primes=0, upper=[*item.upper, forms.made("symbol", "top", item)])
-    symbol, fence = reader.symbol(item), rest[0] if rest and rest[0].is_fence() else None
+    fence = rest[0] if rest and rest[0].is_fence() else None
+    if item.text == "p" and "p" in reader.scope.aliases and fence and _holds_a_variable(reader, fence):
+        item = replace(item, text="P")  # The page has p for a chance too, as in p(x) = pˣ(1 - p)¹⁻ˣ.
+    symbol = reader.symbol(item)
     if fence and spelled(fence.inside) == "cdot" and fence.is_bare:  # As in ℓ(·).
         fence, rest = None, rest[1:]
     if fence and (call := _call(reader, item, symbol, fence)) is not None:
@@ -46,6 +49,11 @@ def named(reader: Reader, items: Items) -> arithmetic.Taken:
         return square, rest
     node = reader.noted(value(reader, item, symbol), [_unraised(item, symbol)], is_symbol=True)
     return _raised(reader, node, symbol), rest
+
+
+def _holds_a_variable(reader: Reader, fence: Item) -> bool:
+    first = next(iter(forms.arguments(fence.inside).of), ())
+    return bool(first and reader.scope.variable(first[0].text) and not forms.terms(first)[1:])
 
 
 def _call(reader: Reader, item: Item, symbol: Symbol, fence: Item) -> Node | None:

@@ -17,11 +17,12 @@ from symexp.language.notation import Notation
 TOTAL, MEAN, LIKELIHOOD = "the log-likelihood", "the mean log-likelihood", "the likelihood"
 LOSS, MEAN_LOSS = "minus the log-likelihood", "minus the mean log-likelihood"
 ONE_TERM, ONE_FACTOR = "the log-likelihood of one datum", "the likelihood of one datum"
+ONE_LOSS = "minus the log-likelihood of one datum"
 COMPLETE = "the complete-data log-likelihood"
 MISNAMED = "not the likelihood that it was called"
-FORMS = (TOTAL, LIKELIHOOD, MEAN, LOSS, MEAN_LOSS, ONE_TERM, ONE_FACTOR)
-LOSSES, MEANS = (LOSS, MEAN_LOSS), (MEAN, MEAN_LOSS)
-OF_ONE_DATUM, PRODUCTS = (ONE_TERM, ONE_FACTOR), (LIKELIHOOD, ONE_FACTOR)
+FORMS = (TOTAL, LIKELIHOOD, MEAN, LOSS, MEAN_LOSS, ONE_TERM, ONE_FACTOR, ONE_LOSS)
+LOSSES, MEANS = (LOSS, MEAN_LOSS, ONE_LOSS), (MEAN, MEAN_LOSS)
+OF_ONE_DATUM, PRODUCTS = (ONE_TERM, ONE_FACTOR, ONE_LOSS), (LIKELIHOOD, ONE_FACTOR)
 # A given model's objective, by whether its notation makes it a total, and a loss.
 OBJECTIVE_OF = {(False, False): MEAN, (True, False): TOTAL, (False, True): MEAN_LOSS, (True, True): LOSS}
 INFORMATION_LETTERS = ("I", "F")
@@ -96,7 +97,10 @@ def _forms_of(reader: Reader, symbol: Symbol, is_indexed: bool) -> list[str]:
     if reader.family and Cue.COMPLETE.search(reader.usage.prose) and purpose.likelihood:
         options.append(COMPLETE)
     if purpose.likelihood or purpose.score:
-        options += [form for form in FORMS if form not in OF_ONE_DATUM] if reader.family else [*FORMS, COMPLETE]
+        has_a_sample = reader.usage.data or reader.usage.barred or symbol.letter in reader.scope.model_letters
+        options += (
+            [x for x in FORMS if not (has_a_sample and x in OF_ONE_DATUM)] if reader.family else [*FORMS, COMPLETE]
+        )
     return list(dict.fromkeys([form for form in options if form not in purpose.ruled_out] or options))
 
 
@@ -133,7 +137,7 @@ def quantity(reader: Reader, form: str) -> Node:
     if form in OF_ONE_DATUM:
         own = {name: model.at_hand(reader, name) for name in observed(reader)}
         density = joint.density(reader, Values(own), Values(joint.parameters_at_hand(reader)))
-        return density if form == ONE_FACTOR else build.log(density)
+        return {ONE_FACTOR: density, ONE_TERM: build.log(density), ONE_LOSS: n.Neg(build.log(density))}[form]
     if reader.family and form != COMPLETE:
         return _from_the_objective(reader, reader.family.notation, form)
     total = _total(reader, observed(reader, with_hidden=form == COMPLETE))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from string import ascii_lowercase
 from typing import Any
@@ -90,7 +90,8 @@ def _is_spare_density(reader: Reader, letter: str, arguments: forms.Arguments) -
     has_law = bool(scope.laws or reader.family or arguments.given)
     if letter != "f" or letter in scope.model_letters or not (is_modelled and has_law):
         return False
-    has_p = "p" in reader.usage.before_brackets  # Beside a p, it is more likely to be any function, as in E[f(x)].
+    # Beside a density p, it is more likely to be any function, as in E[f(x)].
+    has_p = "p" in reader.usage.before_brackets - scope.model_parameters
     return not scope.is_given or reader.choose("f is the density", [not has_p, has_p])
 
 
@@ -190,14 +191,18 @@ def _note_value(reader: Reader, side: Side, item: Item, symbol: Symbol, written:
         side.note(name, arithmetic.expression(reader, written or [replace(item, upper=[]) if symbol.power else item]))
 
 
+def doubt_a_shared_unknown(reader: Reader, asked: Iterable[str], given: Side) -> None:
+    if given.sample and (hidden := sorted(reader.scope.unknowns.intersection(asked))):
+        reader.doubts.append(f"in the model each datum has its own {hidden[0]}, and here one seems to serve them all")
+
+
 def probability(reader: Reader, item: Item, arguments: forms.Arguments) -> Node:
     symbol = reader.symbol(item := as_a_member(reader, item))
     of, given = sort_out(reader, arguments.of), sort_out(reader, arguments.given)
     _place_values(reader, symbol, of, given)
     if is_approximation(reader, symbol):
         return approximation(reader, item, of.single, of.row or given.row, of.entries)
-    if reader.family and given.sample and (hidden := [x for x in of.single if x in reader.scope.unknowns]):
-        reader.doubts.append(f"in the model each datum has its own {hidden[0]}, and here one seems to serve them all")
+    doubt_a_shared_unknown(reader, of.single, given)
     with reader.within(**settings(reader, item, of, given)):
         if of.entries or given.entries or of.events or given.events or given.rests:
             return _of_events(reader, of, given)
@@ -250,7 +255,7 @@ def _place_values(reader: Reader, symbol: Symbol, of: Side, given: Side) -> None
 
 def settings(reader: Reader, item: Item | None, of: Side, given: Side) -> dict[str, Any]:
     """The parameters, inputs and datum that a probability's subscript and other arguments set."""
-    others = [*given.others, *([item.lower] if item and _has_parameter_below(reader, item) else ())]
+    others = [*given.others, *(split(item.lower, ",") if item and _has_parameter_below(reader, item) else ())]
     inputs = [x for x in others if _is_input(reader, x)]
     parameters = [x for x in others if x not in inputs and not (reader.family and find(x, "="))]
     values, stage = joint.parameters_passed(reader, [x for x in parameters if find(x, "=") is None], of.single)

@@ -15,7 +15,7 @@ class Cue(Enum):
     )
     CONCLUDING = r"\b(?:then|hence|thus|therefore|so|gives?|yields?|get|obtain|follows that)(?: for \$[^$]*\$)?\W*$"
     FOUND = (
-        r"\b(?:m(?:ax|in)im\w+(?: \$[^$]*\$)?|conjugate|MLE|(?:MAP|ML|likelihood) estimat\w+"
+        r"\b(?:m(?:ax|in)im\w+(?: \$[^$]*\$)?|conjugate|dual|MLE|(?:MAP|ML|likelihood) estimat\w+"
         r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|optimum is"
         r"|Jeffreys\S* (?:prior|rule)(?: for [\w$ ]+?)?)"
         r" (?:is|at|gives)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"

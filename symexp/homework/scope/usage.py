@@ -38,7 +38,8 @@ class Usage:
         self.functions, self.before_brackets, self.alone = set[str](), set[str](), set[str]()
         self.random: dict[str, set[str]] = {}  # Letters left of the bar in a probability, with their written values.
         self.averaged, self.transposed = set[str](), set[str]()
-        self.turned_by_prime = set[str]()  # The X of X′X.
+        self.primed, self.turned_by_prime = set[str](), set[str]()  # The σ of a bare σ′ = σ(1 - σ), and the X of X′X.
+        self.scripts = defaultdict[str, set[str]](set)  # The letters that have each, such as "map" or "new".
         self.in_means = set[str]()  # Every letter under an E or a Var. `averaged` has the likeliest to be random.
         self.sole_means = set[str]()  # Those that are all that stands under one.
         self.valued = set[str]()  # Letters that are given a number, as in λ = 2.
@@ -162,6 +163,9 @@ class Usage:
             self.sequences |= {(head.item.text, index.text)} if is_a_number else set()
         if (head := chain.equated) and head.fence and all(map(forms.only, head.arguments.all)):
             self.functions.add(head.item.text)
+        is_a_slope = chain.signs and (first := forms.only(chain.sides[0])) and first.primes
+        if is_a_slope and first and any(x.text == first.text for x in chain.sides[1][:1]):
+            self.primed.add(first.text)
 
     def _note_counting(self, letters: Items, values: Items) -> None:
         """k = 1, …, K."""
@@ -198,6 +202,8 @@ class Usage:
         letter = item.text
         self.letters.add(letter)
         self.occurrences[letter] += 1
+        for script in filter(None, (item.lower, item.upper)):
+            self.scripts[spelled(forms.unwrapped(script)).lower()].add(letter)
         if forms.is_number(item.lower):
             self.numbered[letter].add(spelled(item.lower))
         self.hatted |= {letter} if item.accent == "hat" or spelled(item.upper) == "*" else set()

@@ -13,6 +13,9 @@ from symexp.homework.syntax.forms import JOINING, Head, head_of
 from symexp.homework.syntax.items import Item, find, spelled, split
 from symexp.homework.syntax.parser import Brace, parse
 
+# Words that are the left side of the formula after them, as in "so the posterior $∝ …$".
+A_SUBJECT = re.compile(r"\b(?:(KL)|likelihood|prior|posterior|entropy|mean|variance|score|gradient|[Hh]essian)\s*$")
+
 
 @dataclass(eq=False)
 class Chain:
@@ -134,6 +137,8 @@ class ChainBuilder:
             if piece[0].kind == "relation":
                 column = columns.get(id(piece[0]), 0) * (len(self.chains) == count)  # 0 once its row has a chain.
                 chain = self._resumed(column, math, is_on_its_line=has_relation or (math.inline and not is_first))
+                if chain is None and (subject := A_SUBJECT.search(self._since)) and subject[1]:
+                    piece = [forms.made("word", subject[1], piece[0]), *piece]
             else:
                 chain = None if has_relation or implied else self._continued(row, piece, math, follows or place > 0)
             if chain is None and not has_relation:  # A fresh start ends the columns above it.
@@ -174,6 +179,8 @@ class ChainBuilder:
             return None
         if above := self._above(column):
             return above
+        if math.inline and not is_on_its_line and A_SUBJECT.search(self._since):
+            return None
         last = self.chains[-1]
         is_recent = (last.signs or (last.inline and math.inline)) and self._is_right_after_a_formula
         is_a_range = last.trailing and last.signs and _is_case(last) and last.signs[0].text != "="

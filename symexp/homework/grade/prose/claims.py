@@ -21,7 +21,9 @@ from symexp.homework.scope.cues import Cue
 from symexp.homework.syntax.items import Items
 
 CLAIMED = 'its words make a claim that was not found true: "{}"'
-ENTRY = rf"{FORMULA} ?(?:-?th )?(?:entry|element|component|coordinate|row|column)"
+ENTRY = (
+    rf"(?:{FORMULA} is the )?{FORMULA} ?(?:-?th )?(?:entry|element|component|coordinate|row|column)(?: of {FORMULA})?"
+)
 
 
 class Claims:

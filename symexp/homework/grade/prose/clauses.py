@@ -27,7 +27,7 @@ NOUNS = {
     r"(?:KL|D|D_KL)\(q(?:\(\w\))?\|\|p(?:_theta)?\(\w+\|\w\)\)": "the divergence to the posterior",
 }
 LAW_IN_TEXT = r"(?<=[a-z]) ?\( (\$\d+\$) ?, (\$\d+\$) \)"  # As in Gamma($a$, $b$).
-SENTENCE_END = r"(?<!\bi\.e)(?<!\be\.g)(?<!i\.i\.d)[.!?](?:\s+|$)|\n\n|(?<=§)\s+(?=[A-Z][a-z]* )"
+SENTENCE_END = r"(?<!\bi\.e)(?<!\be\.g)(?<!i\.i\.d)[.!?](?:\s+|$)|\n\n|\n\s*[-*] |(?<=§)\s+(?=[A-Z][a-z]* )"
 REASON = (
     r"(?:since|because|using|where|provided|assuming|(?<!ed )by|from(?! (?:positive|plus|\$))"
     r"|(?<!ses )(?<!ws )(?<!des )with(?! (?:shape|parameters|mean)\b)"

@@ -30,7 +30,10 @@ RISING, FALLING = r"increas\w+|rises", r"decreas\w+|falls"
 RANGE = r"(?:(?:(?:con|di)verges|finite|valid) (?:only )?(?:for|when|if|unless)|(?:natural )?parameter space is|need)"
 SAMPLE = r"(?:for|from|with|in) \$\d+\$ (?:iid |i\.i\.d\. )?\w*"
 NOT_NEGATIVE = r"(?:always |strictly )?(?:positive(?: semi.?definite)?|non.?negative)"
-FREE_OF = r"(?:which|this|it|the hessian) (?:does not depend on|is the same for (?:all|every))|regardless of|whatever"
+FREE_OF = (
+    r"(?:which|this|it|the hessian) (?:does not (?:depend on|involve)|is the same for (?:all|every))"
+    r"|regardless of|whatever"
+)
 GIVES = r"(?:is|contributes)(?: proportional to)?"
 ARGUMENTS = rf"(?:{FORMULA}|with (?:parameters|shape|mean) {FORMULA} and (?:rate |variance )?{FORMULA})"
 A_SCORE = re.compile(r"(?:score|derivative)\b.{0,24}$")

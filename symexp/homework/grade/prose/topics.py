@@ -7,7 +7,8 @@ from symexp.homework.grade.prose.wording import PLAIN, any_of
 from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.links import Link
 from symexp.homework.grade.routes.names import has_a_log_in_a_mean, names_of
-from symexp.homework.grade.routes.posteriors import posterior_in
+from symexp.homework.grade.routes.posteriors import posterior_in, with_a_prior
+from symexp.homework.scope.scope import NamedLaw
 from symexp.language import nodes as n
 
 
@@ -20,7 +21,7 @@ def _is_of_second_order(goal: Link) -> bool:
 
 
 def _is_of_a_posterior(goal: Link) -> bool:
-    return bool(posterior_in(goal) or goal.page.family.hidden)
+    return bool(posterior_in(goal) or with_a_prior(goal) or goal.page.family.hidden)
 
 
 def _is_conjugate(goal: Link) -> bool:
@@ -49,13 +50,14 @@ def _is_a_slope_of_a(goal: Link) -> bool:
 
 
 def _is_a_posterior_mean(goal: Link) -> bool:
-    return bool(posterior_in(goal)) and isinstance(goal.left.spelled_out, n.Expectation)
+    return bool(posterior_in(goal) or with_a_prior(goal)) and isinstance(goal.left.spelled_out, n.Expectation)
 
 
 def _is_a_hessian(goal: Link) -> bool:
     """Of a log-likelihood that is concave."""
     family = goal.page.family
-    return goal.left.order == 2 and bool(goal.left.probabilities and family.conditioned) and not family.hidden
+    is_of_the_likelihood = goal.left.probabilities or goal.left.is_about_data
+    return goal.left.order == 2 and bool(is_of_the_likelihood and family.conditioned) and not family.hidden
 
 
 def _is_least_squares(goal: Link) -> bool:
@@ -102,7 +104,10 @@ STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
         (?<=^and.)the.(?:observ\w+|data|mle|sample.mean|count)$ shape.(?:over|divided.by).(?:the.)?rate
         (?:(?:estimate|observation).is.)?(?:shrunk|shrinks|pulled).(?:\w+.){0,2}towards?.(?:the.prior.mean|zero)"""
     ): _is_a_posterior_mean,
-    any_of(r"negative.semi.?definite"): _is_a_hessian,
+    any_of(r"negative.semi.?definite (?:the.)?(?:problem|(?:log.)?likelihood).is.concave"): _is_a_hessian,
+    any_of(r"(?:so.)?newton.{0,12}and.fisher.scoring.(?:coincide|agree|are.the.same)"): lambda goal: (
+        _is_a_hessian(goal) and goal.right.node.free.isdisjoint(x.name for x in goal.page.family.modelled)
+    ),
     any_of(
         r"""(?:need.not.be|is.not.(?:necessarily|always)).concave is.not.concave.in.general
         difference.of.two.{1,32}(?:can|may).be.indefinite"""
@@ -143,7 +148,7 @@ TOPICS: dict[re.Pattern[str], Callable[[Link], bool]] = {
     any_of(r"to.zero (?<!second.)(?:derivative|gradient|score).(?:is.zero|vanishes)"): _is_an_estimate,
     any_of(r"zero vanish\w*"): lambda goal: not goal.right.shape,
     any_of(r"(?:sufficient.)?statistics?"): lambda goal: "Statistic" in goal.operations or _is_of_the_form(goal),
-    any_of(r"(?:natural.)?parameters? (?:log.)?partition normaliser coefficients?"): _is_of_the_form,
+    any_of(r"(?:natural.)?parameters? (?:log.)?partition normaliser coefficients? canonical cumulant"): _is_of_the_form,
     any_of(
         r"(?:sample|empirical|observed)(?:.(?:mean|average|variance))? moments? average observations?"
     ): lambda goal: goal.right.is_about_data or goal.left.is_about_data,
@@ -184,7 +189,9 @@ def foreign_to(goal: Link, clause: str) -> list[str]:
     """The words in it that bring in something that the goal is not about."""
     family = goal.page.family
     laws = [law.name for law in (family.density.laws if family.density else ())]
-    is_of_the_prior = posterior_in(goal) and "posterior is" in clause  # Its law comes first.
-    own = " ".join(laws[:1] if is_of_the_prior else [family.title, *laws]).lower()
+    if with_a_prior(goal):
+        laws = [x.formula.name for x in goal.page.scope.laws if isinstance(x.formula, NamedLaw)] + laws
+    is_of_the_prior = _is_of_a_posterior(goal) and "posterior is" in clause  # Its law comes first.
+    own = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(laws[:1] if is_of_the_prior else [family.title, *laws])).lower()
     words_left = re.findall(r"[^\W\d]+", PLAIN.sub("", _without(TOPICS, goal, clause)))
     return [x for x in words_left if x.replace("gaussian", "normal") not in own.replace("gaussian", "normal").split()]

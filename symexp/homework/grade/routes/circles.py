@@ -19,7 +19,8 @@ NAMING_THE_GOAL = re.compile(
     re.IGNORECASE,
 )
 TAKING_AS_GIVEN = re.compile(
-    rf"\b(?:suppos|assum)\w+|we know|it is known|we are (?:given|told)|comparing|{COMPARING}\W*$", re.IGNORECASE
+    rf"\b(?:suppos|assum)\w+|we know|it is known|we are (?:given|told)|\busing\W*$|comparing|{COMPARING}\W*$",
+    re.IGNORECASE,
 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from symexp.homework.grade.assignment import Question
+from symexp.homework.grade.routes.conjugacy import conjugate_route
 from symexp.homework.grade.routes.estimates import Solving
 from symexp.homework.grade.routes.goals import with_short_names, with_the_models_theta
 from symexp.homework.grade.routes.identities import identity_route
@@ -59,8 +60,10 @@ def _route(question: Question, goal: Link, links: Sequence[Link], values: Values
     at_once = question.steps == 1
     if goal.step.kind == "optimum":
         return Solving(goal, links, values, at_once).route()
-    if goal.step.kind == "definition" or (question.asks_for_pieces and goal.piece):
+    if goal.step.kind == "definition" or (goal.piece and (question.asks_for_pieces or not goal.gap)):
         return piece_route(goal, links, values, at_once)
+    if not at_once and (route := conjugate_route(goal, links, values)):
+        return route
     renamed = with_short_names(goal, with_the_models_theta(goal, links, values), values)
     route = identity_route(goal, renamed, values, at_once)
     if not route.reached and is_read_off(goal, links) and (other := piece_route(goal, links, values, at_once)).reached:

@@ -21,6 +21,7 @@ from symexp.homework.grade.routes.route import (
 )
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.scope.cues import Cue
+from symexp.homework.scope.symbols import MODE, symbol_of
 from symexp.language import build
 from symexp.language import nodes as n
 
@@ -43,7 +44,7 @@ class Solving:
         names = {atom.label for atom in goal.left.atoms if atom.kind == "Name"}
         is_estimate = len(names) == 1 and not goal.left.operations and not goal.left.is_about_data
         self.unknown = names.pop() if is_estimate else None  # A condition, such as moment matching, has none.
-        self.likelihood = Likelihood(values, self.unknown, links)
+        self.likelihood = Likelihood(values, self.unknown, links, _log_posterior(goal))
         others = chains_of(filter(self._is_for_another_unknown, links))
         self.links = [link for link in links if link.step.chain not in others]
         self.in_words = InWords(self.links, self.likelihood)
@@ -230,6 +231,12 @@ class Solving:
         is_a_slope = any(x.left.is_derivative for x in self.links if x.step.chain == link.step.chain)
         is_the_derivative = not link.right.shape and bool(is_named or is_a_slope)
         return may_be_cleared and self.likelihood.is_cleared_score(gap, context, not is_the_derivative)
+
+
+def _log_posterior(goal: Link) -> n.Node | None:
+    """If the goal is its mode."""
+    head, search = goal.chain.head, goal.left.statement.search
+    return search.formula if search and head and symbol_of(head.item, goal.page.scope).stage == MODE else None
 
 
 def _letter_of(side: Side) -> str | None:

@@ -140,7 +140,7 @@ class Groundwork:
 
     def has_the_kernel(self, posterior: Posterior) -> bool:
         formulas = (x for x in self.formulas if posterior.unknown[0].name in x.node.free)
-        products = (self.page.side(n.Mul((build.ONE, *_factors(x))), x.statement) for x in formulas)
+        products = (self.page.side(n.Mul((build.ONE, *factors_of(x))), x.statement) for x in formulas)
         return any(posterior.are_alike(x, posterior.joint) for x in products)
 
     def _has_it_at(self, case: tuple[n.Slot, ...], posterior: Posterior) -> bool:
@@ -151,7 +151,7 @@ class Groundwork:
             return bool(factors) and posterior.are_alike(product, n.Let(case, density) if case else density)
 
         for side in (x for x in (*self.formulas, self.link.right) if not x.operations & SYMBOLS):
-            factors = [x for x in _factors(side) if posterior.unknown[0].name in x.free][:MOST_FACTORS]
+            factors = [x for x in factors_of(side) if posterior.unknown[0].name in x.free][:MOST_FACTORS]
             parts = (x for size in range(1, len(factors)) for x in combinations(factors, size))
             options = parts if is_like(factors, posterior.joint, side) else [factors]
             if any(is_like(x, posterior.likelihood, side) for x in options):
@@ -170,7 +170,7 @@ def _operands(node: Node) -> Iterator[Node]:
         yield build.transform(node, lambda x: x.body if isinstance(x, n.Expectation) else None)
 
 
-def _factors(side: Side) -> list[Node]:
+def factors_of(side: Side) -> list[Node]:
     """A sum is taken for a logarithm."""
     node = without_constant(side.spelled_out)
     return [x for factor in factors_in(build.exp(node) if isinstance(node, n.Add) else node) for x in _split(factor)]

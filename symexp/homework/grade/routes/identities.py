@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from symexp.homework.declare.standard_form import NORMALISER
 from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.circles import is_taken_as_given
 from symexp.homework.grade.routes.deduction import Premises, Weights, by_substitution
+from symexp.homework.grade.routes.excuses.lemmas import settles_the_constant
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.generators import misnames_a_generator
 from symexp.homework.grade.routes.goals import Written, restatements
@@ -21,6 +23,7 @@ from symexp.homework.grade.routes.route import (
     UNRELATED,
     Doubt,
     Route,
+    about_a_slope,
     chains_of,
     goes_on_in_words,
     sound_steps,
@@ -31,6 +34,7 @@ from symexp.homework.syntax.forms import is_number
 from symexp.language import nodes as n
 from symexp.language.signs import STRICT
 
+NO_CONSTANT = "it finds the slope of A, and nothing settles the constant"
 BY_CHANCE = "a step takes the wrong derivative, and holds only by chance"
 NOT_GENERATING = "a moment is read off a function that was not found to generate the moments"
 PUTTING_IN = re.compile(r"substitut|replac|plug|finish|complet|gives the|\busing\b", re.IGNORECASE)
@@ -133,6 +137,8 @@ class _Search:
     def _ended(self, own: Sequence[Link], needed: Sequence[Link], is_sound: bool) -> Route:
         narrowed = _in_a_special_case(self.links, needed)
         doubts = [Doubt(NOT_GENERAL, link.step) for link in (*needed, *narrowed) if self.values.fails_somewhere(link)]
+        doubts += [Doubt(NOT_GENERAL, link.step) for link in _on_the_diagonal(self.goal, self.links)]
+        doubts += [Doubt(NO_CONSTANT, self.links[-1].step)] * _has_only_its_slope(self.goal, self.links)
         doubts += [Doubt(BY_CHANCE, link.step) for link in self.links if _mistakes_the_order(link)]
         doubts += [Doubt(NOT_GENERATING, x.step) for x in self.links if misnames_a_generator(x, self.values)]
         early = (link for link in self.leaps if any(link.number < other.number for other in needed))
@@ -240,6 +246,28 @@ def _in_a_special_case(links: Sequence[Link], needed: Sequence[Link]) -> list[Li
     settings = (x for x in page.remarks_beside(links) if x.equated and is_number(x.sides[-1]))
     start = next((x.number for x in settings if x.sides[0][0].text in page.scope.model_parameters), None)
     return [x for x in links if start is not None and x.chain.number > start and x.number <= end and x.is_right]
+
+
+def _has_only_its_slope(goal: Link, links: Sequence[Link]) -> bool:
+    """Whether A is asked for, and nothing but its derivative ties the answer to the density."""
+    slopes, variables = about_a_slope(links), goal.page.family.by_name.keys()
+    if not (slopes and (goal.piece == NORMALISER or isinstance(goal.left.node, n.LogPartition))):
+        return False
+    others = (side for x in links if x.step.chain not in slopes for side in x.sides)
+    has_the_density = any(x.sums or x.probabilities or x.node.free & variables for x in others)
+    return not (has_the_density or settles_the_constant(links[-1]))
+
+
+def _on_the_diagonal(goal: Link, links: Sequence[Link]) -> list[Link]:
+    """The second derivatives, if the goal is a whole Hessian and all that are worked out are in one entry twice."""
+
+    def is_diagonal(side: Side) -> bool:
+        targets = [x.target for x in side.written if isinstance(x, n.Derivative)][:2]
+        return isinstance(targets[0], n.Index) and targets[0] == targets[1]
+
+    worked = [x for x in links if x.left.order == 2 and x.right.node != goal.right.node]
+    is_all = goal.left.order == 2 and not is_diagonal(goal.left) and all(is_diagonal(x.left) for x in worked)
+    return worked if is_all else []
 
 
 def _mistakes_the_order(link: Link) -> bool:

@@ -31,10 +31,11 @@ Slots = tuple[n.Slot, ...]
 
 
 class Likelihood:
-    def __init__(self, values: Values, unknown: str | None, links: Sequence[Link]) -> None:
+    def __init__(self, values: Values, unknown: str | None, links: Sequence[Link], objective: Node | None = None):
+        """`objective` takes the likelihood's place, as the log-posterior does on the way to its mode."""
         self.values, self.family = values, values.family
         self.target = n.Name(unknown or self.family.theta.text)
-        self.objective = n.Objective(self.family.theta)
+        self.objective = objective or n.Objective(self.family.theta)
         self.parameters = [x.name for x in self.family.usual or self.family.parameters] or [self.family.theta.text]
         # There, formulas that are equal have slopes that differ by a number.
         self._is_on_a_simplex = any(x.name == unknown and x.domain.has(n.Simplex) for x in self.family.usual)

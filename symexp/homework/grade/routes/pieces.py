@@ -2,12 +2,22 @@
 
 from collections.abc import Sequence
 
+from symexp.family import definitions as define
 from symexp.family.family import Family
 from symexp.homework.declare.standard_form import NORMALISER
 from symexp.homework.grade.routes.links import OPERATIONS, Link, Side
-from symexp.homework.grade.routes.route import COPIED, OTHER_FORM, Doubt, Route, chains_of, sound_steps
+from symexp.homework.grade.routes.route import (
+    COPIED,
+    NOT_GENERAL,
+    OTHER_FORM,
+    Doubt,
+    Route,
+    about_a_slope,
+    chains_of,
+    sound_steps,
+)
 from symexp.homework.grade.routes.values import Values
-from symexp.homework.syntax.items import spelled, walk
+from symexp.homework.syntax.items import letters_in, spelled, walk
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.nodes import Node
@@ -25,6 +35,7 @@ def is_read_off(goal: Link, links: Sequence[Link]) -> bool:
     family = goal.page.family
     if not isinstance(goal.left.node, n.LogPartition):
         return False
+    links = [x for x in links if x.step.chain not in about_a_slope(links)]
     if not family.usual:  # The model's own density has A in it, so the answer must bring one in letters of its own.
         links = [x for x in links if not x.operations & OPERATIONS and _has_own_letter(x, family)]
     sides = [side for link in links if link.is_right and link.gap for side in link.sides if _has_variable(side, family)]
@@ -42,17 +53,34 @@ def piece_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool
         is_the_keys = all(values.are_equal(link.right, goal.right) for link in own)
         doubts = [Doubt("it is the key's, yet did not check", own[0].step)] * is_the_keys
         return Route(chains, ended=True, doubts=doubts)
+    if links[0].page.scope.usage.valued & {x.name for x in values.family.usual}:
+        return Route(chains, doubts=[Doubt(NOT_GENERAL, own[0].step)])
     if reason := _shortfall(goal, own, values):
         return Route(chains, 1, doubts=[Doubt(reason, own[-1].step)])
     working = [link for link in links if not link.piece and link.step.kind != "definition"]
-    if not (at_once or any(map(_works_on_the_density, working))):
+    shown = (x for x in working if x.step.chain not in about_a_slope(links))
+    if not (at_once or any(map(_works_on_the_density, shown)) or _has_it_in_words(links, values)):
         return Route(chains, doubts=[Doubt(COPIED, own[0].step)])
     return Route(chains | chains_of(working), 1 + sound_steps(working), reached=True, ended=True)
 
 
 def _works_on_the_density(link: Link) -> bool:
-    has_density = "Probability" in link.operations or any(_has_variable(x, link.page.family) for x in link.sides)
-    return has_density and bool(link.gap or not link.is_right)
+    """The general form, with the letters h, T and A, is no work on this one."""
+    has_density = bool({"Probability", "Sum"} & link.operations) or any(
+        _has_variable(x, link.page.family) for x in link.sides
+    )
+    is_general = {"T", "A"} <= letters_in(link.chain.sides[-1]) and not link.chain.signs[1:]
+    return has_density and not is_general and bool(link.gap or not link.is_right)
+
+
+def _has_it_in_words(links: Sequence[Link], values: Values) -> bool:
+    """As in "the pmf is $…$", and with a sum that normalises it."""
+    page, family = links[0].page, values.family
+    density = define.probability(family, family.modelled, family.conditioned)
+    sides = (side for x in page.loose_beside(links) for side in page.readings(x.sides[0])[:1])
+    explicit = (x for x in sides if not x.operations & OPERATIONS and _has_variable(x, family))
+    is_summed = any(x.piece == NORMALISER and x.is_right and x.right.sums for x in links)
+    return is_summed and any(values.are_equal(x, page.side(density, x.statement)) for x in explicit)
 
 
 def _has_own_letter(link: Link, family: Family) -> bool:

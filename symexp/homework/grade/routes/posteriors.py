@@ -1,15 +1,17 @@
 """The law of what is unknown given the data, where a goal asks for it or for a moment of it."""
 
 from symexp.family import definitions as define
+from symexp.family.family import Variable
 from symexp.homework.grade.routes.links import Link, Page, Side
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.grade.routes.written_out import factors_in, values_in
 from symexp.homework.resolve.laws import named_in
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain
-from symexp.homework.syntax.items import Items, find, letters_in
+from symexp.homework.syntax.items import Item, Items, find, letters_in
 from symexp.language import build
 from symexp.language import nodes as n
+from symexp.language.names import root_name
 from symexp.language.nodes import Node
 
 
@@ -20,18 +22,38 @@ def posterior_in(goal: Link) -> n.Probability | None:
     return law if isinstance(law, n.Probability) and any(x.variable in modelled for x in law.given) else None
 
 
+def with_a_prior(goal: Link) -> n.Binder | None:
+    """The parameter that the question gives a prior, if the goal is about the data."""
+    priors = {name for law in goal.page.scope.laws for name in law.variables}
+    return next((x for x in goal.page.family.usual if x.name in priors and goal.right.is_about_data), None)
+
+
 class Posterior:
     def __init__(self, goal: Link, values: Values) -> None:
-        """The unknown is what the model hides, or else what the goal has before its bar."""
+        """The unknown is what the model hides, what the goal has before its bar, or a parameter with a prior."""
         self.law, self.values, family = posterior_in(goal), values, values.family
         asked = {x.variable for x in self.law.of} if self.law else set()
         self.unknown = family.hidden or tuple(x for x in family.modelled if x.name in asked)
         self.data = tuple(x for x in family.modelled if x not in self.unknown)
-        self.prior = define.probability(family, self.unknown, family.conditioned)
-        self.likelihood = define.probability(family, self.data, (*family.conditioned, *self.unknown))
-        self.joint = define.probability(family, family.modelled, family.conditioned)
-        self.itself = define.probability(family, self.unknown, (*family.conditioned, *self.data))
-        self._page = goal.page
+        self.prior: Node = define.probability(family, self.unknown, family.conditioned)
+        self.likelihood: Node = define.probability(family, self.data, (*family.conditioned, *self.unknown))
+        self.joint: Node = define.probability(family, family.modelled, family.conditioned)
+        self.itself: Node = define.probability(family, self.unknown, (*family.conditioned, *self.data))
+        self._page, self.is_asked = goal.page, bool(self.law)
+        if parameter := with_a_prior(goal):
+            self._take_the_prior(parameter, goal.chain.sides[0][0])
+
+    def _take_the_prior(self, parameter: n.Binder, at: Item) -> None:
+        def density(*names: str) -> Node:
+            inside = forms.joined([[forms.made("letter", root_name(x), at)] for x in names], "|")
+            return next(
+                (x.node for x in self._page.readings([forms.made("letter", "p", at), forms.bracketed(inside)])),
+                build.ONE,
+            )
+
+        self.unknown, self.is_asked = (Variable(parameter.name, "hidden", parameter.domain),), True
+        self.prior, self.likelihood = density(parameter.name), density("data", parameter.name)
+        self.itself = self.joint = n.Mul((self.prior, self.likelihood))
 
     @property
     def cases(self) -> list[tuple[n.Slot, ...]]:
@@ -54,7 +76,7 @@ class Posterior:
     def law_named_by(self, chain: Chain) -> Items:
         """That in "so the posterior is Beta(a + k - 1, …)", or in "q | x ~ Beta(…)". Empty if it names none."""
         law = [x for x in chain.sides[-1] if not x.is_symbol(".", ",")]
-        is_said = (not chain.signs and (self.law or "posterior" in chain.sentence)) or find(chain.sides[0], "|")
+        is_said = (not chain.signs and (self.is_asked or "posterior" in chain.sentence)) or find(chain.sides[0], "|")
         if len(self.unknown) != 1 or not is_said or len(law) != 2 or not named_in(law):
             return []
         letters = letters_in(law[1:])  # With the unknown, it is the data's law. With none of the model's, it is any.

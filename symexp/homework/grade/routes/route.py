@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.links import Link
 from symexp.homework.step import Step
+from symexp.language import nodes as n
 
 GIVING_UP = re.compile(r"\bI (?:do not|don.t|cannot|can.t|could|am|ran|give)|stuck|out of time|not sure")
 COPIED = "the goal is stated, but the steps that lead to it were not found"
@@ -35,6 +36,11 @@ class Route:
 
 def chains_of(links: Iterable[Link]) -> frozenset[int]:
     return frozenset(link.step.chain for link in links)
+
+
+def about_a_slope(links: Iterable[Link]) -> frozenset[int]:
+    """The chains with a derivative or a mean for a side. They leave a constant in A open."""
+    return chains_of(x for x in links if any(y.order or isinstance(y.spelled_out, n.Expectation) for y in x.sides))
 
 
 def goes_on_in_words(link: Link) -> bool:

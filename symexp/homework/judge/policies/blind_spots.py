@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symexp.errors import Misshapen
+from symexp.errors import Meaningless, Misshapen
 from symexp.homework.judge.links import names_in, one_and_all, one_sided
 from symexp.homework.judge.policies.case import Case, undefined
 from symexp.homework.judge.statements import MODEL_NODES, has_data, has_idle_derivative
@@ -287,7 +287,12 @@ def other_stationary_points(case: Case) -> str | None:
 
 
 def smaller_sizes(case: Case) -> str | None:
-    benches = case.judge.benches
+    benches, scope, fault = case.judge.benches, case.link.scope, case.finding.fault
+    own = sorted(
+        scope.usage.ends & case.reading.reader.letters - scope.model_names - {case.judge.family.notation.count}
+    )
+    if benches and own and isinstance(fault, Meaningless) and fault.mistake == "limits":
+        return f"{own[0]} may be your letter for one of the model's sizes"
     if (
         benches
         and benches.main.sizes is not benches.declared

@@ -160,12 +160,17 @@ def integrates_the_slope(link: Link, before: Sequence[Link], forms: Forms) -> bo
     The constant of integration may be settled after the step that brings it in.
     """
     asked = forms.goal.left
-    subjects = {x.shape for x in (asked, link.page.side(build.log(asked.node), asked.statement))}
+    subjects = {
+        link.page.side(x, asked.statement).shape for x in (asked.node, *(f(asked.node) for f in (build.log, build.exp)))
+    }
     slopes = [x for x in from_chain_starts(before) if x.left.order == 1 and _operand(x.left, link).shape in subjects]
     explicit = (x for x in slopes if not any(y.kind in OPERATIONS for y in {*x.right.atoms} - {*asked.atoms}))
     is_found = any(x.right.sums for x in slopes) and any(explicit)
-    has_a_value = any(map(_is_at_a_point, link.page.chains_beside(link)))
-    return forms.pending.is_closed and is_found and (has_a_value or bool(NO_CONSTANT.search(link.chain.before)))
+    return forms.pending.is_closed and is_found and settles_the_constant(link)
+
+
+def settles_the_constant(link: Link) -> bool:
+    return any(map(_is_at_a_point, link.page.chains_beside(link))) or bool(NO_CONSTANT.search(link.chain.before))
 
 
 def _operand(slope: Side, link: Link) -> Side:
