@@ -145,7 +145,7 @@ def _defined_letters(problem: Problem) -> set[str]:
     """After m = 1/λ, the line λ = 1/m only turns that round, and defines nothing."""
     built_from: dict[str, set[str]] = {}
     for chain in problem.chains:
-        if chain.equated and (head := chain.head) and not (head.item.lower or head.item.accent):
+        if chain.equated and (head := chain.head) and not (head.item.lower or head.item.accent or head.fence):
             letters = letters_in(chain.sides[1])
             is_turned_round = any(head.item.text in built_from.get(x, ()) for x in letters)
             if letters and not (is_turned_round or _is_from_natural_parameters(chain)):

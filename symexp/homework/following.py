@@ -6,6 +6,7 @@ from itertools import islice
 
 from symexp.errors import SymexpError
 from symexp.homework.declare import (
+    bayes,
     conditions,
     derived,
     differentials,
@@ -41,6 +42,7 @@ from symexp.language import nodes as n
 MISHAPS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, MemoryError, RuntimeError, SymexpError)
 LOST = "symexp could not follow it"
 A_RESULT = "it is given as a result, and symexp cannot derive it from what the page declares"
+IN_FORMULAS = (unwritten.density_in_words, unwritten.approximation_by_name, bayes.with_its_subject)
 LOOK_AHEAD = 12  # Chains in which to look for conditions, or for the other pieces of a standard form.
 
 
@@ -75,9 +77,8 @@ class Follower:
         if claim := derived.posterior_in(chain, self.scope):
             yield self._step(Link(claim, 0, self.scope))
             return
-        chain = (
-            unwritten.density_in_words(chain, self.scope) or unwritten.approximation_by_name(chain, self.scope) or chain
-        )
+        rewritten = (rewrite(chain, self.scope) for rewrite in IN_FORMULAS)
+        chain = next(filter(None, rewritten), chain)
         self.scope = laws.with_named(chain, self.scope)
         if derived.is_derived(chain):
             yield _unread(Link(chain, 0, self.scope), "symexp cannot work out this law from what the page declares")
@@ -138,6 +139,10 @@ class Follower:
 
     def _doubtful_summary(self, chain: Chain, cases: tuple[Chain, ...]) -> Iterator[Taken]:
         """A formula that words call the mean or the like is a step only if it is found not to be."""
+        if found := bayes.unsigned_claim(chain, self.scope):
+            link = Link(found[1], 0, self.scope, cases, is_inferred=True)
+            if attempts.best_attempt(link, self.judge).refutes:
+                yield _unread(link, f"it was not found to be the {found[0]}")
         if not (found := summaries.unsigned_claim(chain, self.scope)):
             return
         (name, claim), letters = found, self.scope.letters_through(chain.sides[0])

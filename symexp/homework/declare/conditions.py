@@ -51,7 +51,7 @@ def _is_list(side: Items) -> bool:
     is_set = (
         len(side) == 1
         and side[0].is_fence("{")
-        and (find(side[0].inside, ",", ":", "|") is not None or not side[0].is_bare)
+        and (find(side[0].inside, ",", ":", "|") is not None or bool(side[0].lower))
     )
     return is_set or find(side, ",") is not None
 

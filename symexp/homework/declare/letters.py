@@ -42,10 +42,15 @@ def _gives_theta_of_a_part(chain: Chain, usage: Usage, family: Family) -> bool:
 
 
 def has_theta_for_a_chance(usage: Usage, family: Family) -> bool:
-    """Nobody takes a natural parameter from 1, so a page with 1 - θ has that letter for the model's one chance."""
+    """A natural parameter is not seen as 1 - θ or θˣ, so a page with those has that letter for the model's chance."""
     has_a_chance = bool(_unwritten_chance(usage, family))
     is_natural = Cue.NATURAL.search(usage.prose) or family.notation.log_partition in usage.letters
-    return has_a_chance and family.theta.text in usage.complemented and ("eta" in usage.letters or not is_natural)
+    is_a_base = not usage.raised.get(family.theta.text, {}).keys().isdisjoint("xyk")
+    return (
+        has_a_chance
+        and (family.theta.text in usage.complemented or is_a_base)
+        and ("eta" in usage.letters or not is_natural)
+    )
 
 
 def _gives_a_formula(chain: Chain) -> bool:

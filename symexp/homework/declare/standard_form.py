@@ -15,7 +15,7 @@ from symexp.homework.scope.scope import Definition, Law, Scope
 from symexp.homework.scope.symbols import symbol_of
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain
-from symexp.homework.syntax.items import Items, letters_in, spelled
+from symexp.homework.syntax.items import letters_in, spelled
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import root_name
@@ -101,9 +101,8 @@ def form_from(chains: Sequence[Chain], scope: Scope) -> Form | None:
         return None  # A second entry alone is only part of a piece.
     for chain in (chain for own in found.values() for chain in own):
         assert chain.head is not None
-        scope = scope.defining(
-            symbol_of(chain.head.item, scope).key, Definition(chain.head, (chain.sides[1],), section=chain.section)
-        )
+        if not (symbol := symbol_of(chain.head.item, scope)).indices:  # T₁ and T₂ would be filed as one.
+            scope = scope.defining(symbol.key, Definition(chain.head, (chain.sides[1],), section=chain.section))
     return Form(found, scope)
 
 
@@ -122,7 +121,7 @@ def verdicts(form: Form, judge: Judge) -> dict[Chain, bool | None]:
     order = list(form.chains)
 
     def recipe(reader: Reader) -> list[Node]:
-        pieces = [_whole(reader, [chain.sides[0] for chain in form.chains[piece]]) for piece in order]
+        pieces = [_whole(reader, form.chains[piece]) for piece in order]
         return [objectives.quantity(reader, objectives.ONE_TERM), *pieces]
 
     best: dict[str, bool | None] = {}
@@ -140,9 +139,10 @@ def verdicts(form: Form, judge: Judge) -> dict[Chain, bool | None]:
     }
 
 
-def _whole(reader: Reader, sides: list[Items]) -> Node:
-    nodes = [arithmetic.expression(reader, side) for side in sorted(sides, key=lambda side: spelled(side[0].lower))]
-    if (divides := DIVIDES.get(sides[0][0].text)) is not None:
+def _whole(reader: Reader, chains: list[Chain]) -> Node:
+    in_order = sorted(chains, key=lambda chain: spelled(chain.sides[0][0].lower))
+    nodes = [arithmetic.expression(reader, x.sides[bool(reader.symbol(x.sides[0][0]).indices)]) for x in in_order]
+    if (divides := DIVIDES.get(chains[0].sides[0][0].text)) is not None:
         return build.log(nodes[0]) if divides else n.Neg(build.log(nodes[0]))
     return n.Vector(tuple(nodes)) if nodes[1:] else nodes[0]
 

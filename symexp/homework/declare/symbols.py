@@ -262,6 +262,8 @@ def is_a_result(head: Head, link: Link) -> bool:
         return True
     if scope.is_given and item.text in PROBABILITIES and head.arguments.given and find(head.arguments.of[0], "="):
         return True  # The model has said what the chances are.
+    if scope.is_given and item.text == "I" and Cue.FISHER.search(link.chain.sentence):
+        return True
     if scope.is_given:
         return item.text in scope.defined_letters and bool(head.fence and Cue.CONCLUDING.search(link.chain.sentence))
     is_of_a_formula = item.text in {*PROBABILITIES, "f", "F", "M"} and (

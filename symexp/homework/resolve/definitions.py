@@ -90,8 +90,11 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
     given = {reader.symbol(x[0]).letter for x in arguments.all if forms.only(x)} - {*formals}
     if symbol.letter in objectives.INFORMATION_LETTERS and reader.family and given & reader.scope.model_parameters:
         return None  # The information in θ is not that in μ, with θ put in.
-    if symbol.letter == "H" and {spelled(arguments.all[0])} & reader.scope.density_letters - {*formals}:
-        return None  # Nor is the entropy of the density the H(y) of one variable.
+    if symbol.letter == "H" and _is_another_entropy(reader, formals, arguments):
+        return None
+    is_constant = definition.bodies and formals and letters_in(definition.bodies[0]).isdisjoint(formals)
+    if is_constant and formals[0].isupper() and letters_in(arguments.all[0]) != {formals[0]}:
+        reader.doubts.append(f"{item.shown} was given a value only for {formals[0]}")
     if _may_be_reparametrised(reader, definition.head.arguments.all, arguments.all):
         reader.doubts.append(f"{item.shown} may be a function of the other parameter here, and not the one defined")
     if not definition.head.fence:
@@ -103,6 +106,13 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
         return _worth(reader, definition, symbol, arguments.all)
     whole = _worth(reader, definition, symbol._replace(indices=(), row=()), arguments.all)
     return names.entry(whole, [arithmetic.expression(reader, index) for index in symbol.all_indices])
+
+
+def _is_another_entropy(reader: Reader, formals: list[str], arguments: forms.Arguments) -> bool:
+    """H(p) is not the H(y) of one variable, nor the cross-entropy H(p, q). Nor is H(X) the H(Z) that was worked out."""
+    first = spelled(arguments.all[0])
+    is_of_the_model = first in reader.scope.density_letters or (first.isupper() and reader.scope.variable(first))
+    return len(arguments.all) < len(formals) or (bool(is_of_the_model) and first not in formals)
 
 
 def _may_be_reparametrised(reader: Reader, formals: list[Items], arguments: list[Items]) -> bool:

@@ -53,7 +53,9 @@ def named(reader: Reader, items: Items) -> arithmetic.Taken:
 
 def _holds_a_variable(reader: Reader, fence: Item) -> bool:
     first = next(iter(forms.arguments(fence.inside).of), ())
-    return bool(first and reader.scope.variable(first[0].text) and not forms.terms(first)[1:])
+    return bool(
+        first and (reader.scope.variable(first[0].text) or forms.is_number(first)) and not forms.terms(first)[1:]
+    )
 
 
 def _call(reader: Reader, item: Item, symbol: Symbol, fence: Item) -> Node | None:

@@ -19,7 +19,7 @@ from symexp.homework.syntax.items import Item, Items, Unread, find, letters_in, 
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.domains import element_of, sizes_of
-from symexp.language.names import GREEK
+from symexp.language.names import GREEK, root_name
 from symexp.language.nodes import Node
 
 
@@ -211,13 +211,7 @@ def probability(reader: Reader, item: Item, arguments: forms.Arguments) -> Node:
 
 def as_a_member(reader: Reader, item: Item) -> Item:
     """p and q, or p₁ and p₂, on a page that compares the members λ₁ and λ₂ of the given family."""
-    if (
-        not reader.family
-        or len(reader.family.usual) != 1
-        or reader.scope.is_array(letter := reader.family.usual[0].name)
-    ):
-        return item
-    labels, own = sorted(reader.usage.numbered.get(letter, ())), spelled(item.lower)
+    labels, own = member_labels(reader), spelled(item.lower)
     if len(labels) != 2 or item.text not in "pPqQfg" or any(law.is_approximation for law in reader.scope.laws):
         return item
     has_a_pair = (
@@ -228,8 +222,22 @@ def as_a_member(reader: Reader, item: Item) -> Item:
         return item
     if own not in labels and (own or has_a_pair == reader.either("members")):
         return item
-    number = forms.made("number", own or labels[item.text in "qQg"], item)
-    return replace(item, text="p", lower=[replace(forms.made("letter", letter, item), lower=[number])])
+    return replace(item, text="p", lower=member(reader, own or labels[item.text in "qQg"], item))
+
+
+def member_labels(reader: Reader) -> list[str]:
+    """The numbers that the page puts on each of the given family's parameters."""
+    letters = [root_name(x.name) for x in reader.family.usual] if reader.family else []
+    if not letters or any(map(reader.scope.is_array, letters)):
+        return []
+    return sorted(set.intersection(*(reader.usage.numbered.get(x, set()) for x in letters)))
+
+
+def member(reader: Reader, label: str, at: Item) -> list[Item]:
+    """λ₁, or μ₁, σ₁."""
+    assert reader.family is not None
+    letters = (forms.made("letter", root_name(x.name), at) for x in reader.family.usual)
+    return forms.joined([[replace(x, lower=[forms.made("number", label, at)])] for x in letters])
 
 
 def is_approximation(reader: Reader, symbol: Symbol) -> bool:

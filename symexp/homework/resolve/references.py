@@ -10,13 +10,22 @@ from symexp.homework.resolve import (
     laws,
 )
 from symexp.homework.resolve.joint import Values
-from symexp.homework.resolve.probabilities import Side, approximation, as_a_member, is_approximation, settings, sort_out
+from symexp.homework.resolve.probabilities import (
+    Side,
+    approximation,
+    as_a_member,
+    is_approximation,
+    member,
+    member_labels,
+    settings,
+    sort_out,
+)
 from symexp.homework.resolve.reader import Reader
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.symbols import Symbol
 from symexp.homework.scope.usage import APPROXIMATIONS
 from symexp.homework.syntax import forms
-from symexp.homework.syntax.items import Item, Items, Unread, find, spelled
+from symexp.homework.syntax.items import Item, Items, Unread, find, letters_in, spelled
 from symexp.language.nodes import Node
 
 
@@ -32,14 +41,13 @@ class Reference:
 
 def _member_meant(reader: Reader, items: Items) -> Items:
     """λ₁, for E₁ or for a bare E, on a page that compares the members λ₁ and λ₂ of the given family."""
-    if not reader.family or len(reader.family.usual) != 1 or not reader.sides:
+    if not (reader.family and reader.family.usual and reader.sides):
         return []
-    letter, at = reader.family.usual[0].name, reader.sides[0][0]
-    label = spelled(items).removeprefix(f"{letter}_")
-    numbers = [x for x in "012" if x in reader.usage.numbered.get(letter, ()) and label in ("", x)]
+    label = spelled(items).removeprefix(f"{reader.family.usual[0].name}_")
+    numbers = [x for x in member_labels(reader) if x in "012" and label in ("", x)]
     if not numbers or not (items or reader.supposing("a mean is under the first member")):
         return []
-    return [replace(forms.made("letter", letter, at), lower=[forms.made("number", numbers[0], at)])]
+    return member(reader, numbers[0], reader.sides[0][0])
 
 
 def _names_a_distribution(reader: Reader, symbol: Symbol) -> bool:
@@ -49,7 +57,9 @@ def _names_a_distribution(reader: Reader, symbol: Symbol) -> bool:
         symbol.name == symbol.letter or below == "theta" or scope.is_parameter(below)
     )
     is_value = scope.is_parameter(symbol.letter) and not is_usual and (scope.family or symbol.letter not in "pq")
-    return not scope.variable(symbol.letter) and not is_value
+    own = scope.definitions.get(symbol.key) if scope.family and symbol.letter not in "pqPQ" else None
+    is_renamed = own and own.bodies and not own.head.fence and letters_in(own.bodies[0]) <= scope.model_parameters
+    return not (scope.variable(symbol.letter) or is_value or is_renamed)
 
 
 def reference(reader: Reader, items: Items) -> Reference:
@@ -63,8 +73,8 @@ def reference(reader: Reader, items: Items) -> Reference:
     if named := laws.named_in(items):
         own, law = sort_out(reader, [named[1]] if named[1] else []), named[0]
         return Reference(own, Side(), lambda x, _: laws.named_density(reader, law, next(iter(x.values()))).value, True)
-    if member := _member_meant(reader, items):
-        return _by_arguments(reader, None, forms.arguments(member))
+    if meant := _member_meant(reader, items):
+        return _by_arguments(reader, None, forms.arguments(meant))
     head = forms.head_of(items)
     if head and _names_a_distribution(reader, reader.symbol(head.item)):
         return _by_arguments(reader, head.item, head.arguments)

@@ -198,7 +198,8 @@ def _stands_beside_its_data(reader: Reader, item: Item) -> bool:
     """As the x of p(x) = ∏ p(xᵢ) does."""
     variable = reader.scope.variable(item.text)
     is_number = variable is not None and not variable.has_entries and reader.context.row is None
-    return is_number and any(x.text == item.text and (x.lower or x.accent == "bar") for x in reader.items)
+    items = (x for side in reader.sides for x in reader.scope.items_through(side))
+    return is_number and any(x.text == item.text and (x.lower or x.accent == "bar") for x in items)
 
 
 def free_row(reader: Reader) -> Node | None:

@@ -33,7 +33,7 @@ class Cue(Enum):
     CONSTRAINING = (
         r"\b(?:ortho\w+|perpendicular|idempotent|(?<!off-)diagonal(?! (?:entr|elem|term))|triangular|projection"
         r"|(?:hat|stochastic|rotation|permutation|centering) matri|skew-symm|commut\w+|eigen\w+|cholesky"
-        r"|(?:un)?correlated"
+        r"|(?:un)?correlated|distinct\b"
         r"|cent(?:e?red)|standardi[sz]ed|whitened|zero[ -]mean|mean[ -]zero|unit (?:rate|variance|norm|length|scale)"
         r"|(?:standard|special|symmetric|balanced) case|given that (?!\$)|copies|spins?\b|rademacher"
         r"|(?:first|second|leading)[ -]order(?! (?:cond|deriv|partial|optim|moment))|for (?:small|large)|asymptotic"

@@ -14,7 +14,9 @@ from symexp.homework.syntax.items import Item, find, spelled, split
 from symexp.homework.syntax.parser import Brace, parse
 
 # Words that are the left side of the formula after them, as in "so the posterior $∝ …$".
-A_SUBJECT = re.compile(r"\b(?:(KL)|likelihood|prior|posterior|entropy|mean|variance|score|gradient|[Hh]essian)\s*$")
+A_SUBJECT = re.compile(
+    r"(?i)\b(?:(KL)|likelihood|prior|posterior|entropy|mean|variance|score|gradient|hessian)[\s:*]*$"
+)
 
 
 @dataclass(eq=False)
@@ -91,7 +93,7 @@ class ChainBuilder:
         self.paragraph += text == "\n\n"
         self._since = (self._since + text)[-600:]
         last = next((chain for chain in self.chains[:-8:-1] if chain.signs), None)
-        if last and len(self._since) < 200 and "." not in last.next_sentence[3:]:
+        if last and len(last.next_sentence) < 200 and "." not in last.next_sentence[3:]:
             last.next_sentence += text
         for chain in self._awaiting:
             chain.after += re.split(r"(?<=\.)\s|\n\n", text)[0]
@@ -138,7 +140,7 @@ class ChainBuilder:
                 column = columns.get(id(piece[0]), 0) * (len(self.chains) == count)  # 0 once its row has a chain.
                 chain = self._resumed(column, math, is_on_its_line=has_relation or (math.inline and not is_first))
                 if chain is None and (subject := A_SUBJECT.search(self._since)) and subject[1]:
-                    piece = [forms.made("word", subject[1], piece[0]), *piece]
+                    piece = [forms.made("word", "KL", piece[0]), *piece]
             else:
                 chain = None if has_relation or implied else self._continued(row, piece, math, follows or place > 0)
             if chain is None and not has_relation:  # A fresh start ends the columns above it.

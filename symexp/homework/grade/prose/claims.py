@@ -28,7 +28,8 @@ ENTRY = (
 
 class Claims:
     def __init__(self, parts: Sequence[Segment], goal: Link, links: Sequence[Link], values: Values) -> None:
-        result = _result(goal, links) or _result(goal, with_what_is_said(goal, links, values)) or links[-1]
+        found = not goal.piece and (_result(goal, links) or _result(goal, with_what_is_said(goal, links, values)))
+        result = found or links[-1]  # The pieces of a standard form come in any order.
         self._words = words = Words.of(parts, links[0].page, result)
         self._facts = facts = Facts(goal, links, words, values)
         self._behaviour = Behaviour(goal, result.page, words, values, facts.quantities)

@@ -35,6 +35,7 @@ FREE_OF = (
     r"|regardless of|whatever"
 )
 GIVES = r"(?:is|contributes)(?: proportional to)?"
+LAW = r"(gamma|beta|normal|gaussian)(?: \w+){0,2}?"
 ARGUMENTS = rf"(?:{FORMULA}|with (?:parameters|shape|mean) {FORMULA} and (?:rate |variance )?{FORMULA})"
 A_SCORE = re.compile(r"(?:score|derivative)\b.{0,24}$")
 # What may be called convex or concave. The one that was named last is meant.
@@ -87,7 +88,7 @@ class Facts:
             rf"\b{RANGE} {FORMULA}(?: for convergence)?": self._is_a_range,
             rf"^for {FORMULA} (?:the \w+|it) (?:diverges|is infinite)$": self._is_a_range,
             rf"(?:\bkernel of )?(?:\ban? |\bthe )?{FORMULA}": self._is_a_law,
-            rf"(?:\bkernel of )?(?:\ban? )?\b(gamma|beta|normal|gaussian)(?: \w+)? {ARGUMENTS}": self._is_the_posterior,
+            rf"(?:\bkernel of )?(?:\ban? )?\b{LAW} {ARGUMENTS}": self._is_the_posterior,
         }
         self.posterior = Posterior(goal, values)
         self.quantities = Quantities(goal, self.page, words, self.posterior)
@@ -215,7 +216,7 @@ class Facts:
 
     def _is_the_posterior(self, phrase: Phrase, _: str) -> bool | None:
         """As in "a Gamma law with shape a + x and rate b + 1"."""
-        given = [self.words.formulas[int(x)] for x in phrase.groups()[1:] if x]
+        given = [split(self.words.formulas[int(x)], "=")[-1] for x in phrase.groups()[1:] if x]
         if len(unknown := self.posterior.unknown) != 1 or any(not x or unknown[0].name in letters_in(x) for x in given):
             return None
         name = forms.made("word", "Normal" if phrase[1] == "gaussian" else phrase[1].title(), given[0][0])

@@ -80,19 +80,20 @@ def _is_matched(goal: Link) -> bool:
 
 # The remarks that textbooks make, each with the goals that it is true of.
 STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
-    any_of(r"(?:is.)?allowed.for.a.differential.entropy unlike.(?:the.|a.)?discrete.entropy"): lambda goal: (
-        not goal.page.family.is_finite
-    ),
+    any_of(
+        r"(?:is.)?allowed.for.a.(?:differential.entropy|density) unlike.(?:the.|a.)?discrete.entropy"
+    ): lambda goal: not goal.page.family.is_finite,
     any_of(
         r"""(?:(?:prediction.)?error|residual).(?:times|multiplied.by).(?:the.)?(?:input|features?)(?:.vector)?
         (?:input|features?)(?:.vector)?.(?:weighted|scaled).by.the.(?:(?:prediction.)?error|residual)
-        (?:observed|data|clamped|posterior|label|count).{1,24}minus.(?:the.|its.)?(?:expect|mod|free|joint|pred)\w*
+        (?:observed|data|clamped|posterior|label|count).{1,24}minus.(?:the.|its.)?(?:expect|mod|free.ph|free|joint|pred)\w*
         counts? probability features?(?!.vector) times.the.(?:input|features?)(?:.vector)?
         (?:positive|negative).(?:and.negative.)?phases? (?:usual|familiar|standard).(?:glm.)?form
         same.form.as.(?:in|for).(?:linear|logistic).regression"""
     ): _is_a_score,
     any_of(
-        r"""second.(?:order|derivative).(?:condition|test) changes?.sign crosses.zero well.defined (?:at.)?both.ends
+        r"""second.(?:order|derivative).(?:condition|test) changes?.sign crosses.zero well.defined
+        (?:\$\d+\$.)?(?:at.)?both.ends
         (?:decreases.|goes.|passes.)?(?:from.)?(?:positive|plus).to.(?:negative|minus)
         depends.on.the.data.only.through.the.sufficient.statistic (?:but.)?consistent slightly top.and.bottom
         (?:by.)?invarian(?:ce|t) reparametri\w+ (?:has.)?no.other.(?:roots?|solutions?) parameter.space interior
@@ -113,6 +114,7 @@ STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
         difference.of.two.{1,32}(?:can|may).be.indefinite"""
     ): lambda goal: bool(goal.page.family.hidden and goal.left.probabilities),
     any_of(r"downward(?:.facing|.opening)?.parabola (?:ordinary.)?least.squares through.the.origin"): _is_least_squares,
+    any_of(r"(?:\$\d+\$.)?(?:density|pmf|pdf)(?:.(?:on|for.(?:each|every|all)).\$\d+\$)?"): _is_of_the_form,
     any_of(r"responsibilit\w+ e.step"): lambda goal: bool(posterior_in(goal) and goal.page.family.hidden),
     any_of(r"softmax probability"): _is_a_softmax,
     any_of(r"(?:the.prior.)?acts?.(?:like|as).{1,12}pseudo.?(?:counts|observations)"): _is_conjugate,
@@ -140,9 +142,9 @@ STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
 # What a result may be said to be about.
 TOPICS: dict[re.Pattern[str], Callable[[Link], bool]] = {
     any_of(
-        r"""mle estimat\w+ maxim\w+ minim\w+ optimum local unique\w* only stationary positive negative signs? definite
-        above below always(?=.negative) (?:log.)?likelihood nll loss point root critical boundary still everywhere
-        rate"""
+        r"""mle estimat\w+ max(?:im\w+)? minim\w+ optimum local unique\w* only stationary positive negative signs?
+        definite above below always(?=.negative) (?:log.)?likelihood nll loss point root critical boundary still
+        everywhere rate"""
     ): _is_an_estimate,
     any_of(r"global\w*"): lambda goal: _is_an_estimate(goal) and not goal.page.family.hidden,
     any_of(r"to.zero (?<!second.)(?:derivative|gradient|score).(?:is.zero|vanishes)"): _is_an_estimate,

@@ -17,6 +17,7 @@ from symexp.homework.grade.routes.values import Values
 from symexp.homework.scope.cues import Cue
 from symexp.homework.step import Step
 from symexp.homework.syntax.forms import differential_at, is_number
+from symexp.homework.syntax.items import walk
 from symexp.language import nodes as n
 from symexp.language.signs import BOUNDS
 
@@ -138,6 +139,8 @@ def _unchecked(steps: Sequence[Step], page: Page) -> list[Doubt]:
 def _is_prose(step: Step, page: Page) -> bool:
     """As "KL = cross-entropy minus entropy" is, outside any formula."""
     sides = page.problem.chains[step.chain].sides
+    if not any(x.is_name or x.kind == "number" for side in sides for x in walk(side)):
+        return True  # As in "posterior $∝$ likelihood $×$ prior".
     return len(sides) == 2 and sum(len(x.text) > 4 for side in sides for x in side if x.kind in WORDS) > 1
 
 

@@ -23,6 +23,8 @@ def generates(side: Side, moment: n.Expectation | n.Covariance, values: Values) 
         return None
     function, point = slopes[0].body, slopes[0].target
     variable = moment.left if isinstance(moment, n.Covariance) else moment.body
+    if isinstance(variable, n.Pow) and variable.exponent == build.number(side.order):
+        variable = variable.base
     bodies = build.exp(n.Dot(point, variable)), n.Pow(point, variable)
     mgf, pgf = (n.Expectation(moment.binders, moment.distribution, body) for body in bodies)
     near_0 = side.statement.with_free(dict.fromkeys(point.free, n.Interval(build.ZERO, build.ONE)))

@@ -197,6 +197,9 @@ class Likelihood:
         varying = {*self.parameters, self.family.theta.text}
         if CONSTANT.text in side.node.free or not isinstance(side.node, n.Add):
             return False
+        known = {*self.family.arrays.shapes, self.family.notation.count}
+        if any(isinstance(x, n.Name) and x.text not in known | varying for x in side.node.terms):
+            return False  # It is the answer's own letter for a constant.
         is_written = any(not term.free & varying for term in side.node.terms)
         fixed = (own for term in side.shape if not s.names_in(own := frozenset([term])) & varying)
         if not is_written and not any(atom.kind == "Datum" for own in fixed for atom in s.atoms(own)):

@@ -98,7 +98,8 @@ def _giving(goal: Link, links: Sequence[Link], values: Values) -> list[Link]:
     """The chains that give the goal's piece. Under a letter that names no piece, it must equal the key's."""
     named = [link for link in links if goal.piece and link.piece == goal.piece]
     own = [link for link in named if _entry(link) == _entry(goal) or "" in (_entry(link), _entry(goal))]
-    others = (x for x in links if not goal.piece or (x.step.kind == "definition" and not x.piece))
+    unnamed = (x for x in links if not x.piece and (x.step.kind == "definition" or x.left.node == goal.left.node))
+    others = unnamed if goal.piece else links
     chains = chains_of(own or [x for x in others if x.is_right and values.are_equal(x.right, goal.right)][:1])
     return [link for link in links if link.step.chain in chains]
 

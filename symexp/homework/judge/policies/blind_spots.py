@@ -232,7 +232,9 @@ def _may_explain_the_failure(case: Case, name: str, letter: str) -> bool:
     if letter == "Z" and any(isinstance(x, n.Shorthand) and name in x.free for x in relation.walk()):
         return True  # It is the normaliser in a definition.
     if case.is_given:
-        return is_lone or case.reading.reader.usage.has(letter, None)
+        roles = case.reading.reader.usage.roles.get(letter, ())
+        is_unexplained = name.endswith("()") and "~" not in name and (bool(roles) or not case.has_repair)
+        return is_lone or None in roles or is_unexplained
     if not is_lone or _stands_for_another(case, letter):
         return is_lone
     is_parameter = scope.is_parameter(letter) and (scope.laws or scope.objectives or scope.definitions)

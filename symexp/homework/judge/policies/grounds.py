@@ -104,6 +104,9 @@ def no_grounds(case: Case) -> str | None:
     functions = [name for name in case.undeclared if name.endswith("()")]
     if any("~" in name for name in functions) and case.diagnosis.mistake in (*LOOSE, "dropped-term"):
         return "it may rest on an independence or a zero that is stated only in words"
+    repaired = case.diagnosis.repaired
+    if functions and repaired and repaired.lhs == repaired.rhs and not case.link.position:
+        return undefined(case, functions[0])  # Any two sides can be mended by making them the same.
     if _is_plain_slip(case):
         return None
     if case.open_guesses:

@@ -20,6 +20,7 @@ from symexp.language.nodes import Node
 from symexp.language.signs import BOUNDS, LESS
 
 ARGUMENTS = (n.Number, n.Name, n.Add, n.Mul, n.Pow, n.Call)
+EXPLICIT = {"Pow", "Inverse"}  # Operations that leave nothing to work out.
 NO_CONSTANT = re.compile(r"oo\b.{0,200}constant (?:is|must be) \W*(?:zero|0)")
 
 
@@ -143,10 +144,10 @@ def reads_off_a_moment(link: Link, before: Sequence[Link], forms: Forms) -> bool
 def reads_off_a_slope(link: Link, before: Sequence[Link], forms: Forms) -> bool:
     """A′ has been worked out for a mean, or A″ for a variance. For the information, a change of parameter is left."""
     left = forms.goal.left
-    if not (forms.pending.is_closed and link.left.shape in forms.starts) or link.right.operations - {"Pow"}:
+    if not (forms.pending.is_closed and link.left.shape in forms.starts) or link.right.operations - EXPLICIT:
         return False
     order = 2 if left.is_information or isinstance(left.spelled_out, n.Covariance) else 1
-    worked = (x for x in from_chain_starts(before) if x.left.order == order and not x.right.operations - {"Pow"})
+    worked = (x for x in from_chain_starts(before) if x.left.order == order and x.right.operations <= EXPLICIT)
     slopes = [x.right for x in worked if x.left.is_of_a(forms.values.family)]
     if left.is_information and not forms.is_short(link.right):
         return bool(slopes)
