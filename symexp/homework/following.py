@@ -243,6 +243,9 @@ class Follower:
         if kind == Standing.NEW and summaries.misnames_the_score(link, head, self.judge):
             self._define(link, head, body)
             return _unread(link, "it was not found to be the score")
+        if kind == Standing.NEW and bayes.is_the_log_posterior(link, self.judge):
+            self.scope = symbols.with_definition(head, body, link)
+            return Taken(link, _as_written(replace(link, scope=self.scope)), is_definition=True)
         if kind == Standing.NEW:
             defined, summary = self._define(link, head, body), summaries.as_summary(link, head)
             attempt = summary and attempts.best_attempt(summary, self.judge)

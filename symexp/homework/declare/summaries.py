@@ -69,8 +69,8 @@ def as_summary(link: Link, head: forms.Head) -> Link | None:
     """After "the variance is", the link with Var[X] in place of its new symbol."""
     if not (named := _named(link.chain, link.scope)) or named[0] not in SUMMARIES:
         return None
-    if spelled(head.item.lower) in link.scope.defined_letters:  # It is that of another variable.
-        return None
+    if {*map(spelled, [head.item.lower, *head.arguments.all])} & link.scope.defined_letters:
+        return None  # It is that of another variable.
     (name, variable), argument = named, next(iter(head.arguments.all), [])
     # Books also call A(η) the cumulant generating function.
     if name.endswith(("function", "mgf")) and spelled(argument) not in ("t", "s", "u"):

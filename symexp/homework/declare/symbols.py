@@ -258,7 +258,8 @@ def is_a_result(head: Head, link: Link) -> bool:
     is_found = bool(Cue.FOUND.search(link.chain.sentence)) or symbol_of(item, scope).stage == MODE
     if link.position or is_introduced(link):
         return is_found and not link.position and link.chain.signs[0].text == "="
-    if is_found or (link.is_cued and item.accent == "hat") or _says_what_it_is(head, link):
+    is_solved = link.is_cued and (item.accent == "hat" or Cue.CONCLUDING.search(link.chain.sentence))
+    if is_found or is_solved or _says_what_it_is(head, link):
         return True
     if scope.is_given and item.text in PROBABILITIES and head.arguments.given and find(head.arguments.of[0], "="):
         return True  # The model has said what the chances are.
@@ -280,7 +281,8 @@ def _says_what_it_is(head: Head, link: Link) -> bool:
         return not link.scope.letters_through(link.sides[1]) & {*arguments, *map(str.lower, arguments)}
     if head.item.text in PROBABILITIES and _is_a_chance_worked_out(head, link):
         return True
-    has_kin = head.item.lower and any(x.text == head.item.text and x.lower for x in body)
+    is_one_of_a_few = link.chain.inline and not head.fence and forms.is_number(head.item.lower)  # N₀ = n - N₁
+    has_kin = head.item.lower and not is_one_of_a_few and any(x.text == head.item.text and x.lower for x in body)
     is_known = head.fence or head.item.text in link.scope.defined_letters
     return bool(has_kin and is_known and not link.scope.is_parameter(head.item.text))
 

@@ -45,6 +45,9 @@ def _is_formula_for_a_derivative(link: Link, reading: Reading) -> bool:
         if isinstance(x, n.Derivative)
     ]
     is_slope = any(map(has_data, bodies)) or (bool(bodies) and not link.scope.family)
+    earlier = link.chain.sides[: link.position]
+    if earlier and not link.is_cued and "0" not in map(spelled, link.chain.sides):  # It goes on with such a formula.
+        is_slope = is_slope or any(forms.differentiation(x) or x.is_symbol("nabla") for x in earlier[0])
     return is_slope and not (link.has_zero or starts_at_zero or reading.reader.stages)
 
 

@@ -216,7 +216,10 @@ def _reach(reader: Reader, operator: Item, items: Items, letters: set[str]) -> i
         (k for k, x in enumerate(terms) if k and _binds(x, letters) and not letters & free_letters(x)), len(terms)
     )
     last = max((k for k, term in enumerate(terms[:has_sum]) if letters & free_letters(term)), default=0)
-    if last + 1 < has_sum and reader.unusually(f"sum {place_of(operator)}"):
+    is_averaged = last and terms[last][1:2] and terms[last][1].text == "E" and any(map(reader.scope.variable, letters))
+    if is_averaged and not reader.either(f"mean after {place_of(operator)}"):  # That mean may bind the letter itself.
+        last -= 1
+    elif last + 1 < has_sum and reader.unusually(f"sum {place_of(operator)}"):
         last = has_sum - 1
     return ends[last]
 

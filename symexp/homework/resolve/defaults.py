@@ -172,7 +172,7 @@ def _bare_entropy(use: Use) -> Node | None:
     """H alone, or on a page that speaks of entropy, of the given model's one variable."""
     family, reader = use.reader.family, use.reader
     is_meant = any(list(side) == [use.item] for side in reader.sides) or "entropy" in reader.usage.prose.lower()
-    is_bare = use.item.is_bare and is_meant
+    is_bare = use.item.is_bare and is_meant and not any(x.is_fence("([") for x in reader.after(use.item))
     if not (is_bare and family and reader.scope.is_given and len(family.variables) == 1):
         return None
     subject = forms.made("letter", family.variables[0].name, use.item)

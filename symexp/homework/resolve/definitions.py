@@ -69,8 +69,9 @@ def value(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
         return _worth(reader, definition, symbol, [])
     if count and (definition := definition_of(reader, symbol, count - 1) or definition_of(reader, symbol, 0)):
         return _with_more_indices(reader, definition, item, symbol)
-    is_size = symbol.letter in {*reader.usage.ends, reader.count.text}  # As N is beside Nₖ.
-    if symbol.name == symbol.letter and symbol.letter not in reader.scope.model_names and not is_size:
+    # N is the total of the Nₖ, and ℓ that of the ℓᵢ.
+    is_a_total = symbol.letter in {*reader.usage.ends, reader.count.text, *["ell"] * bool(reader.family)}
+    if symbol.name == symbol.letter and symbol.letter not in reader.scope.model_names and not is_a_total:
         if definition := definition_of(reader, symbol, count + 1):
             return _stacked(reader, definition, item, symbol)
         if not count and (vector := names.numbered_entries(reader, item)):

@@ -55,7 +55,7 @@ def _names_a_constant(reader: Reader, item: Item, symbol: Symbol) -> bool:
 def _as_parameter(reader: Reader, item: Item, symbol: Symbol, name: str) -> Node | None:
     """A parameter at the value that holds here, or at a second one such as θ′."""
     assert reader.family is not None
-    label = _second_parameter(reader, item, symbol)
+    label = second_parameter(reader, item, symbol)
     is_second = label and (symbol.name == symbol.letter or _is_a_member(reader, symbol))
     if name in reader.scope.model_parameters and not is_second:
         node, is_root = (
@@ -106,7 +106,7 @@ def _is_count(reader: Reader, symbol: Symbol) -> bool:
     return not reader.either(f"{symbol.name} is no count")
 
 
-def _second_parameter(reader: Reader, item: Item, symbol: Symbol) -> str:
+def second_parameter(reader: Reader, item: Item, symbol: Symbol) -> str:
     """The label of θ′, of θ̃, or of a θ₀ that is passed where the parameter goes."""
     if symbol.letter not in reader.scope.model_parameters or not reader.family:
         return ""
@@ -183,7 +183,10 @@ def parameters_passed(reader: Reader, arguments: list[Items], in_theta: bool = F
     family = reader.family
     assert family is not None
     kept = [argument for argument in arguments if not _says_nothing(reader, argument)]
-    if all(forms.only(x) and reader.symbol(x[0]).letter in reader.scope.model_parameters for x in kept):
+    symbols = [reader.symbol(x[0]) for x in kept if forms.only(x)]
+    if sum(not reader.scope.model_parameters.isdisjoint({x.letter, _own_name(reader, x)}) for x in symbols) == len(
+        kept
+    ):
         kept = [x for x in kept if not _is_part(reader, x[0])]
         formals = [reader.symbol(x[0]).letter for x in kept]
     else:
@@ -238,7 +241,7 @@ def _is_part(reader: Reader, item: Item) -> bool:
     """As μₖ is in p(x | μₖ), where it only shows what matters."""
     symbol = reader.symbol(item)
     return not _is_a_member(reader, symbol) and (
-        bool(symbol.indices and not _second_parameter(reader, item, symbol))
+        bool(symbol.indices and not second_parameter(reader, item, symbol))
         or symbol.name != _own_name(reader, symbol)
         or symbol.name in {p.name for p in (reader.family.parameters if reader.family else ())}
     )

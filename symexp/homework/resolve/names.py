@@ -183,8 +183,12 @@ def _bound(reader: Reader, item: Item, symbol: Symbol) -> Node | None:
     for count in range(len(indices), -1, -1):
         written = ",".join(map(spelled, indices[:count]))
         node = known.get((name.replace(symbol.letter, item.text, 1), written)) or known.get((name, written))
-        is_of_the_data = not count and indices and variables.has_row(reader, item, symbol)
-        if node is not None and not is_of_the_data:
+        is_apart = (
+            not count
+            and indices
+            and (variables.has_row(reader, item, symbol) or model.second_parameter(reader, item, symbol))
+        )
+        if node is not None and not is_apart:
             return variables.entry_of(reader, symbol, node, indices[count:])
     return None
 

@@ -195,11 +195,14 @@ def _is_indexed_beside(reader: Reader, item: Item) -> bool:
 
 
 def _stands_beside_its_data(reader: Reader, item: Item) -> bool:
-    """As the x of p(x) = ∏ p(xᵢ) does."""
+    """As the x of p(x) = ∏ p(xᵢ) does, and that of p(θ | x) ∝ L(θ) p(θ)."""
     variable = reader.scope.variable(item.text)
     is_number = variable is not None and not variable.has_entries and reader.context.row is None
     items = (x for side in reader.sides for x in reader.scope.items_through(side))
-    return is_number and any(x.text == item.text and (x.lower or x.accent == "bar") for x in items)
+    is_data = reader.scope.is_data(item.text)
+    return is_number and any(
+        (x.text == item.text and (x.lower or x.accent == "bar")) or (x.text == "L" and is_data) for x in items
+    )
 
 
 def free_row(reader: Reader) -> Node | None:

@@ -18,7 +18,7 @@ class Cue(Enum):
         r"\b(?:m(?:ax|in)im\w+(?: \$[^$]*\$)?|conjugate|dual|MLE|(?:MAP|ML|likelihood) estimat\w+"
         r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|optimum is"
         r"|Jeffreys\S* (?:prior|rule)(?: for [\w$ ]+?)?)"
-        r" (?:is|at|gives)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
+        r" (?:is(?: at)?|at|gives)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
         r"|\b(?:peaks|vanishes|occurs|attained|reached|largest|smallest|least|zero|m(?:ax|in)imi[sz]ed over \S+) at\W*$"
         r"|\b(?:m(?:ax|in)imi[sz]er|root) of\b.* is\W*$"
     )
@@ -84,7 +84,7 @@ class Cue(Enum):
     AVERAGED = r"\b(?:averaged?|mean|normali[sz]ed) (?:negative )?log"
     OTHER_OBJECTIVE = (
         r"regulari|penal|posterior|expected|lagrang|bound|weighted|marginal|profile|ratio|pseudo"
-        r"|prior (?:times|and)|imi[sz]ing\W*$"
+        r"|prior (?:times|and)|log.prior|imi[sz]ing\W*$"
     )
     LAGRANGIAN = r"lagrang|multiplier"
     ENTROPY = r"\bentropy\b"
@@ -113,6 +113,7 @@ class Cue(Enum):
     KNOWN = r"\b(?:known|fix(?:ed|ing)?|h[eo]ld(?:ing)?)\b"
     DIGAMMA = r"\bdigamma\b"
     COVARIANCE = r"positive[ -](?:semi-?)?definite|symmetric|covariance|precision matrix"
+    RANDOM_VECTORS = r"\brandom vectors\b"
     MATRIX = r"\bmatri(?:x|ces)\b"
     A_LOGARITHM = r"\blog[ -](?:posterior|prior|density|joint)(?: density)? is\W*$"
     COUNTED = r"\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|fifty|hundred|(?<= )\d+) [a-z]+s\b"

@@ -91,7 +91,7 @@ class Usage:
         listed = {x for x, end in self.listed.items() if end == self.count}
         parameters = () if self.rows & self.summed else set(v.GREEK) - {"epsilon"} | self.parameters
         members = self.subscripts.get("p", set()) & set(v.GREEK)  # The φ of p_φ.
-        return ((raised or lowered) | listed) - {"delta", "I", *parameters, *members}
+        return ((raised or lowered) | listed) - {"delta", "I", "ell", *parameters, *members}
 
     def narrowed(self, sides: Sequence[Items]) -> "Usage":
         """How these sides alone use their letters, with what the problem's words say about them."""

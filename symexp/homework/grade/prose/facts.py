@@ -221,7 +221,7 @@ class Facts:
             return None
         name = forms.made("word", "Normal" if phrase[1] == "gaussian" else phrase[1].title(), given[0][0])
         law = [name, forms.bracketed(*given) if given[1:] else given[0][0]]
-        return self.posterior.has_the_law(law, self.page, or_the_prior=True) if named_in(law) else None
+        return self.posterior.has_the_law(law, self.page, [self.posterior.prior]) if named_in(law) else None
 
     def _are_equal(self, phrase: Phrase, before: str) -> bool | None:
         """Two quantities that are named in words. After the last step, "it" is the result or that step's value."""

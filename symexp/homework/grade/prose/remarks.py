@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from symexp.homework.grade.routes.circles import appeals_to_the_goal
+from symexp.homework.grade.routes.conjugacy import updates_by_one
 from symexp.homework.grade.routes.links import Link, Page
 from symexp.homework.grade.routes.posteriors import Posterior
 from symexp.homework.grade.routes.route import CIRCULAR, Doubt
@@ -23,12 +24,15 @@ DENYING = re.compile(r"diverg|infinite|undefined|\bnot?\b|otherwise|fail", re.IG
 def false_remarks(goal: Link, links: Sequence[Link], values: Values, cases: Sequence[Items]) -> Iterator[Doubt]:
     """Among the words, and the formulas that the checker takes as given. The `cases` are known to be no ranges."""
     page, posterior = links[0].page, Posterior(goal, values)
+    others = [posterior.prior, *(x.right.node for x in updates_by_one(links, posterior))]
     yield from (Doubt(CIRCULAR, x.step) for x in links if appeals_to_the_goal(x))
     for chain in page.remarks_beside(links):
         is_a_case = any(x[0].first in (y.first for y in chain.sides[0]) for x in cases)
         if not is_a_case and _is_a_false_range(chain, page, values):
             yield Doubt("it names a range that is not the parameter's", links[-1].step)
-        elif (law := posterior.law_named_by(chain)) and not posterior.has_the_law(law, page, or_the_prior=True):
+        elif (law := posterior.law_named_by(chain, page.written_scope)) and not posterior.has_the_law(
+            law, page, others
+        ):
             yield Doubt("the law that it names was not found to be the posterior", links[-1].step)
 
 

@@ -66,6 +66,10 @@ def _is_least_squares(goal: Link) -> bool:
     return _is_an_estimate(goal) and is_normal and not _is_a_mean_square(goal)
 
 
+def _is_a_weighted_mean(goal: Link) -> bool:
+    return _is_an_estimate(goal) and bool(goal.page.family.hidden) and not goal.right.node.has(n.Pow)
+
+
 def _is_a_softmax(goal: Link) -> bool:
     ratios = (x for x in goal.right.written if isinstance(x, n.Div) and isinstance(x.denominator, n.Sum))
     return any(x.numerator.has(n.Call, n.Pow) for x in ratios) and not goal.page.family.hidden
@@ -86,14 +90,14 @@ STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
     any_of(
         r"""(?:(?:prediction.)?error|residual).(?:times|multiplied.by).(?:the.)?(?:input|features?)(?:.vector)?
         (?:input|features?)(?:.vector)?.(?:weighted|scaled).by.the.(?:(?:prediction.)?error|residual)
-        (?:observed|data|clamped|posterior|label|count).{1,24}minus.(?:the.|its.)?(?:expect|mod|free.ph|free|joint|pred)\w*
+        (?:observed|data|clamped|posterior|label|count).{1,24}minus.(?:the.|its.)?(?:expect|mod|free|joint|pred)\w*(?:.phase)?
         counts? probability features?(?!.vector) times.the.(?:input|features?)(?:.vector)?
         (?:positive|negative).(?:and.negative.)?phases? (?:usual|familiar|standard).(?:glm.)?form
         same.form.as.(?:in|for).(?:linear|logistic).regression"""
     ): _is_a_score,
     any_of(
         r"""second.(?:order|derivative).(?:condition|test) changes?.sign crosses.zero well.defined
-        (?:\$\d+\$.)?(?:at.)?both.ends
+        (?:\$\d+\$.)?(?:at.)?both.ends(?:.of.\$\d+\$)?
         (?:decreases.|goes.|passes.)?(?:from.)?(?:positive|plus).to.(?:negative|minus)
         depends.on.the.data.only.through.the.sufficient.statistic (?:but.)?consistent slightly top.and.bottom
         (?:by.)?invarian(?:ce|t) reparametri\w+ (?:has.)?no.other.(?:roots?|solutions?) parameter.space interior
@@ -113,7 +117,11 @@ STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
         r"""(?:need.not.be|is.not.(?:necessarily|always)).concave is.not.concave.in.general
         difference.of.two.{1,32}(?:can|may).be.indefinite"""
     ): lambda goal: bool(goal.page.family.hidden and goal.left.probabilities),
-    any_of(r"downward(?:.facing|.opening)?.parabola (?:ordinary.)?least.squares through.the.origin"): _is_least_squares,
+    any_of(
+        r"""downward(?:.facing|.opening)?.parabola (?:ordinary.)?least.squares through.the.origin
+        decreasing.function.of.the.(?:residual.)?sum.of.square\w+"""
+    ): _is_least_squares,
+    any_of(r"(?:responsibility.)?weighted.(?:mean|average)(?:.of.the.(?:data|counts|points))?"): _is_a_weighted_mean,
     any_of(r"(?:\$\d+\$.)?(?:density|pmf|pdf)(?:.(?:on|for.(?:each|every|all)).\$\d+\$)?"): _is_of_the_form,
     any_of(r"responsibilit\w+ e.step"): lambda goal: bool(posterior_in(goal) and goal.page.family.hidden),
     any_of(r"softmax probability"): _is_a_softmax,
@@ -144,7 +152,7 @@ TOPICS: dict[re.Pattern[str], Callable[[Link], bool]] = {
     any_of(
         r"""mle estimat\w+ max(?:im\w+)? minim\w+ optimum local unique\w* only stationary positive negative signs?
         definite above below always(?=.negative) (?:log.)?likelihood nll loss point root critical boundary still
-        everywhere rate"""
+        everywhere rate normaliser"""
     ): _is_an_estimate,
     any_of(r"global\w*"): lambda goal: _is_an_estimate(goal) and not goal.page.family.hidden,
     any_of(r"to.zero (?<!second.)(?:derivative|gradient|score).(?:is.zero|vanishes)"): _is_an_estimate,

@@ -58,6 +58,7 @@ TRUISMS = any_of(
 # A sentence with one of these explains a step, even if it comes afterwards.
 EXPLAINING = any_of(
     r"""(?:first|second|third|last|final|middle|boundary|cross).(?:line|step|equality|inequality|sum|integral|term)s?
+    terms?.cancel
     (?:we|i).(?:\w+.)?used same.argument.works in.place.of.(?:the.)?sums replace.the.sums? dominated.convergence
     interior (?:(?:inter|ex)chang|swap)\w*.{0,40}(?:derivative|gradient|differentiation|sum|integral)s?"""
 )
@@ -69,7 +70,7 @@ WORKING = any_of(
     trick valid justified allowed fine legitimate permitted possible finite dominated convergence interior space natural
     parameters? regularity conditions? smooth leibniz same argument works continuous discrete place replace only fact
     geometric exponential gamma beta gaussian pmf pdf up constants? distributions densities top bottom free posterior
-    joint marginal score statistics? shape rate scale"""
+    joint marginal score statistics? shape rate scale linear affine not.random"""
 )
 TURNED_OVER = any_of(
     r"negative.(?:\w+.)?(?:log|likelihood) minus loss errors? sum.of cost nll squares distance divergence deviance"

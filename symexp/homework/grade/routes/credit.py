@@ -24,6 +24,7 @@ from symexp.language.signs import BOUNDS
 FREE = ("carried", "undone")  # Wrong steps that only follow from an earlier slip.
 OTHER_CASES = re.compile(r"(?:\$[^$]*\$,? (?:or|and) )+$")
 A_ROOT = re.compile(r"\b(?:zero|vanishes) at\W*$")
+A_KNOWN_MODE = re.compile(r"\bmode of an? ")
 WORDS = ("word", "text", "bad")
 MISREADINGS = ("unbound", "index")
 ON_A_FALSE_START = 0.5  # The largest share where the very first step is wrong.
@@ -59,12 +60,13 @@ def _ends_as(goal: Link, links: Sequence[Link]) -> bool:
 
 def _route(question: Question, goal: Link, links: Sequence[Link], values: Values) -> Route:
     at_once = question.steps == 1
+    is_read_off_a_law = goal.step.kind != "optimum" or A_KNOWN_MODE.search(links[0].page.problem.usage.prose)
+    if is_read_off_a_law and not at_once and (route := conjugate_route(goal, links, values)):
+        return route
     if goal.step.kind == "optimum":
         return Solving(goal, links, values, at_once).route()
     if goal.step.kind == "definition" or (goal.piece and (question.asks_for_pieces or not goal.gap)):
         return piece_route(goal, links, values, at_once)
-    if not at_once and (route := conjugate_route(goal, links, values)):
-        return route
     renamed = with_short_names(goal, with_the_models_theta(goal, links, values), values)
     route = identity_route(goal, renamed, values, at_once)
     if not route.reached and is_read_off(goal, links) and (other := piece_route(goal, links, values, at_once)).reached:

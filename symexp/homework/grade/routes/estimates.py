@@ -26,12 +26,15 @@ from symexp.language import build
 from symexp.language import nodes as n
 
 NO_SCORE = "the result is right, but it was not found to come from the model's likelihood"
-SCORE_WORDS = re.compile(r"score|deriv|differentiat|gradient|first.order|stationar|likelihood", re.IGNORECASE)
+SCORE_WORDS = re.compile(
+    r"score|deriv|differentiat|gradient|first.order|stationar|likelihood|projection", re.IGNORECASE
+)
 MATCHING_WORDS = re.compile(
     r"moment.matching|exponential.famil|sufficient"
     r"|(?:MLE|likelihood)[^.]{0,60}(?:match|equates|(?:expected \w+|mean) equal)",
     re.IGNORECASE,
 )
+AN_OBJECTIVE = re.compile(r"likelihood|\bM.step", re.IGNORECASE)
 NAMING_THE_SCORE = re.compile(r"(?:(?:derivative|score|gradient)(?: \S+){0,5} is|^differentiating)\W*$", re.IGNORECASE)
 
 
@@ -73,7 +76,7 @@ class Solving:
             return True
         if has_likelihood and self._shows_the_score(right):
             return True
-        is_said = any(Cue.LIKELIHOOD.search(x.chain.sentence) for x in right)  # "… is to minimise this sum of squares."
+        is_said = any(AN_OBJECTIVE.search(x.chain.before) for x in right)  # "… is to minimise this sum of squares."
         return (has_likelihood or is_said) and self.likelihood.is_maximised(right, self.goal)
 
     def _shows_the_score(self, right: Sequence[Link]) -> bool:

@@ -140,15 +140,13 @@ class Groundwork:
 
     def has_the_kernel(self, posterior: Posterior) -> bool:
         formulas = (x for x in self.formulas if posterior.unknown[0].name in x.node.free)
-        products = (self.page.side(n.Mul((build.ONE, *factors_of(x))), x.statement) for x in formulas)
-        return any(posterior.are_alike(x, posterior.joint) for x in products)
+        return any(posterior.is_the_product(posterior.joint, factors_of(x), x) for x in formulas)
 
     def _has_it_at(self, case: tuple[n.Slot, ...], posterior: Posterior) -> bool:
         """Alone, or as some of the factors of the joint, or of the terms of its logarithm."""
 
         def is_like(factors: Sequence[Node], density: Node, side: Side) -> bool:
-            product = self.page.side(n.Mul((build.ONE, *factors)), side.statement)
-            return bool(factors) and posterior.are_alike(product, n.Let(case, density) if case else density)
+            return posterior.is_the_product(n.Let(case, density) if case else density, factors, side)
 
         for side in (x for x in (*self.formulas, self.link.right) if not x.operations & SYMBOLS):
             factors = [x for x in factors_of(side) if posterior.unknown[0].name in x.free][:MOST_FACTORS]

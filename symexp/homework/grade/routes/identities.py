@@ -34,7 +34,7 @@ from symexp.homework.syntax.forms import is_number
 from symexp.language import nodes as n
 from symexp.language.signs import STRICT
 
-NO_CONSTANT = "it finds the slope of A, and nothing settles the constant"
+NO_CONSTANT = "it finds the right slope, and nothing settles the constant"
 BY_CHANCE = "a step takes the wrong derivative, and holds only by chance"
 NOT_GENERATING = "a moment is read off a function that was not found to generate the moments"
 PUTTING_IN = re.compile(r"substitut|replac|plug|finish|complet|gives the|\busing\b", re.IGNORECASE)
@@ -138,7 +138,7 @@ class _Search:
         narrowed = _in_a_special_case(self.links, needed)
         doubts = [Doubt(NOT_GENERAL, link.step) for link in (*needed, *narrowed) if self.values.fails_somewhere(link)]
         doubts += [Doubt(NOT_GENERAL, link.step) for link in _on_the_diagonal(self.goal, self.links)]
-        doubts += [Doubt(NO_CONSTANT, self.links[-1].step)] * _has_only_its_slope(self.goal, self.links)
+        doubts += [Doubt(NO_CONSTANT, self.links[-1].step)] * self._leaves_a_constant_open()
         doubts += [Doubt(BY_CHANCE, link.step) for link in self.links if _mistakes_the_order(link)]
         doubts += [Doubt(NOT_GENERATING, x.step) for x in self.links if misnames_a_generator(x, self.values)]
         early = (link for link in self.leaps if any(link.number < other.number for other in needed))
@@ -146,6 +146,14 @@ class _Search:
         quoted = (x for x in self.work[:-1] if x.gap == self.goal.gap and is_taken_as_given(x))
         doubts += [Doubt(CIRCULAR, link.step) for link in quoted]
         return Route(chains_of([*own, *self.leaps]), sound_steps(own), is_sound and not doubts, True, doubts[:1])
+
+    def _leaves_a_constant_open(self) -> bool:
+        """The slopes of the two sides are compared, or that of A is all that ties it to the density."""
+        slopes = (x for x in self.links[:-1] if x.left.order == 1 and not self.goal.left.is_derivative)
+        operands = {y.body: x.left for x in slopes for y in x.left.written if isinstance(y, n.Derivative)}
+        sides = (self.goal.page.side(body, x.statement) for body, x in operands.items())
+        is_compared = len(operands) > 1 and any(self.values.are_equal(x, self.goal.right) for x in sides)
+        return (is_compared or _has_only_its_slope(self.goal, self.links)) and not settles_the_constant(self.links[-1])
 
     def _is_assumed(self, leap: Link, needed: Sequence[Link]) -> bool:
         """It may give the goal of something else, such as the other outcome, which the route then puts in."""
@@ -254,8 +262,7 @@ def _has_only_its_slope(goal: Link, links: Sequence[Link]) -> bool:
     if not (slopes and (goal.piece == NORMALISER or isinstance(goal.left.node, n.LogPartition))):
         return False
     others = (side for x in links if x.step.chain not in slopes for side in x.sides)
-    has_the_density = any(x.sums or x.probabilities or x.node.free & variables for x in others)
-    return not (has_the_density or settles_the_constant(links[-1]))
+    return not any(x.sums or x.probabilities or x.node.free & variables for x in others)
 
 
 def _on_the_diagonal(goal: Link, links: Sequence[Link]) -> list[Link]:

@@ -37,6 +37,8 @@ def leaps_among(links: Sequence[Link], forms: Forms) -> list[Link]:
 
 def _is_excused(link: Link, before: Sequence[Link], forms: Forms, is_clean: bool) -> bool:
     """What holds only in a special case excuses nothing, unless every case has been gone through."""
+    if has_no_score(link, before, forms):
+        return False
     general = [x for x in before if not forms.values.fails_somewhere(x)]
     excuses = [*EXCUSES, _resumes_a_chain] + [rests_on_groundwork] * is_clean  # With no leap or slip before it.
     return joins_the_cases(link, before, forms) or any(x(link, general, forms) for x in excuses)
@@ -60,6 +62,7 @@ def is_disguise(link: Link, before: Sequence[Link], forms: Forms) -> bool:
         says_it_of_the_density,
         loses_the_density,
         is_the_same_bound,
+        has_no_score,
     ]
     rules += [is_scaled, is_rearranged] * (not forms.is_short_sum)  # There, any moment may be written out.
     rules += [skips_the_working] * (not (forms.is_short_sum and has_few_values(forms.values.family, AT_SIGHT)))
@@ -213,6 +216,14 @@ def is_the_same_bound(link: Link, before: Sequence[Link], forms: Forms) -> bool:
         return False
     gaps = (build.subtract(x.left.node, x.right.node) for x in (link, forms.goal))
     return bool(forms.values.line(next(gaps), next(gaps), link.left.statement))
+
+
+def has_no_score(link: Link, before: Sequence[Link], forms: Forms) -> bool:
+    """The information is given a formula, and neither log p nor its slope has come up: I = Cov[T]."""
+    if not (forms.goal.left.is_information and link.left.shape in forms.starts):
+        return False
+    has_log_p = any(x.kind == "log" for side in (link.right, *(y for x in before for y in x.sides)) for x in side.atoms)
+    return not (has_log_p or forms.pending.is_closed or "score" in link.page.problem.usage.prose.lower())
 
 
 def is_scaled(link: Link, before: Sequence[Link], forms: Forms) -> bool:

@@ -147,7 +147,8 @@ class Page:
         """The formulas in the same answer that stand in no relation, and are more than one symbol."""
         return [x for x in self.remarks_beside(links) if not x.signs and len(walk(x.sides[0])) > 1]
 
-    def readings(self, formula: Items) -> list[Side]:
+    @cached_property
+    def written_scope(self) -> Scope:
         """With each symbol as the page first defines it. An estimate defines no parameter."""
         defining = (self.problem.chains[step.chain] for step in reversed(self.steps) if step.is_definition)
         heads = ((x.equated, x.sides[1]) for x in defining if x.equated and x.equated.item.lower)
@@ -157,8 +158,10 @@ class Page:
             for key, x in self.scope.later.items()
             if not letters_in(x.bodies[0]) & self.scope.usage.data or key[0] not in self.scope.model_parameters
         }
-        scope = replace(self.scope, definitions={**own, **later, **self.scope.definitions}, later={})
-        found = (x for x in islice(of_sides([formula], scope), 3) if isinstance(x, Reading))
+        return replace(self.scope, definitions={**own, **later, **self.scope.definitions}, later={})
+
+    def readings(self, formula: Items) -> list[Side]:
+        found = (x for x in islice(of_sides([formula], self.written_scope), 3) if isinstance(x, Reading))
         return [self.side(x.nodes[0], Statement.of(n.Relation(*x.nodes * 2), x.reader)) for x in found]
 
     def side(self, node: Node, statement: Statement) -> Side:

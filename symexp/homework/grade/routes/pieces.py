@@ -58,6 +58,7 @@ def piece_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool
     if reason := _shortfall(goal, own, values):
         return Route(chains, 1, doubts=[Doubt(reason, own[-1].step)])
     working = [link for link in links if not link.piece and link.step.kind != "definition"]
+    working += [x for x in own[1:] if x.left.sums and own[2:]]  # A is its sum, which is then worked out in steps.
     shown = (x for x in working if x.step.chain not in about_a_slope(links))
     if not (at_once or any(map(_works_on_the_density, shown)) or _has_it_in_words(links, values)):
         return Route(chains, doubts=[Doubt(COPIED, own[0].step)])

@@ -1,14 +1,17 @@
 """The law of what is unknown given the data, where a goal asks for it or for a moment of it."""
 
+from collections.abc import Sequence
+
 from symexp.family import definitions as define
 from symexp.family.family import Variable
 from symexp.homework.grade.routes.links import Link, Page, Side
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.grade.routes.written_out import factors_in, values_in
 from symexp.homework.resolve.laws import named_in
+from symexp.homework.scope.scope import Scope
 from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain
-from symexp.homework.syntax.items import Item, Items, find, letters_in
+from symexp.homework.syntax.items import Item, Items, find
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import root_name
@@ -39,7 +42,7 @@ class Posterior:
         self.likelihood: Node = define.probability(family, self.data, (*family.conditioned, *self.unknown))
         self.joint: Node = define.probability(family, family.modelled, family.conditioned)
         self.itself: Node = define.probability(family, self.unknown, (*family.conditioned, *self.data))
-        self._page, self.is_asked = goal.page, bool(self.law)
+        self._page, self._free, self.is_asked = goal.page, goal.left.statement.free, bool(self.law)
         if parameter := with_a_prior(goal):
             self._take_the_prior(parameter, goal.chain.sides[0][0])
 
@@ -66,6 +69,11 @@ class Posterior:
         ours, theirs = (self._page.side(x, side.statement) for x in slopes)
         return self.values.are_equal(ours, theirs)
 
+    def is_the_product(self, density: Node, factors: Sequence[Node], of: Side) -> bool:
+        """Of some factors of that side, as a function of the unknown."""
+        context = of.statement.with_free(self._free)
+        return bool(factors) and self.are_alike(self._page.side(n.Mul((build.ONE, *factors)), context), density)
+
     def has_the_likelihood_apart(self, link: Link) -> bool:
         """Whether it gives a weight with the likelihood as a factor, for the value that the goal asks about."""
         if self.law is None or link.sign != "propto":
@@ -73,20 +81,21 @@ class Posterior:
         wanted = n.Probability(self.law.given, self.law.of, self.law.parameter)
         return any(self.values.holds(n.Relation(x, wanted), link.right.statement) for x in factors_in(link.right.node))
 
-    def law_named_by(self, chain: Chain) -> Items:
+    def law_named_by(self, chain: Chain, scope: Scope) -> Items:
         """That in "so the posterior is Beta(a + k - 1, …)", or in "q | x ~ Beta(…)". Empty if it names none."""
         law = [x for x in chain.sides[-1] if not x.is_symbol(".", ",")]
         is_said = (not chain.signs and (self.is_asked or "posterior" in chain.sentence)) or find(chain.sides[0], "|")
         if len(self.unknown) != 1 or not is_said or len(law) != 2 or not named_in(law):
             return []
-        letters = letters_in(law[1:])  # With the unknown, it is the data's law. With none of the model's, it is any.
-        is_general = not chain.signs and letters and letters.isdisjoint(self._page.scope.model_names)
+        # With the unknown, it is the data's law. With none of the model's letters, it is any.
+        letters = scope.letters_through(law[1:])
+        is_general = not chain.signs and letters and letters.isdisjoint(scope.model_names)
         return [] if self.unknown[0].name in letters or is_general else law
 
-    def has_the_law(self, law: Items, page: Page, or_the_prior: bool = False) -> bool:
-        """The law is a name and its bracket of arguments."""
+    def has_the_law(self, law: Items, page: Page, others: Sequence[Node] = ()) -> bool:
+        """The law is a name and its bracket of arguments. It may also be that of one of the other densities."""
         if not law[1].inside:
             return False
         inside = forms.joined([[forms.made("letter", self.unknown[0].name, law[0])], law[1].inside], "|")
         readings = page.readings([law[0], forms.bracketed(inside)])
-        return any(self.are_alike(side, x) for side in readings for x in [self.itself] + [self.prior] * or_the_prior)
+        return any(self.are_alike(side, x) for side in readings for x in (self.itself, *others))

@@ -17,6 +17,7 @@ from symexp.language import nodes as n
 IS = r"(?:is|equals|becomes|reads)(?: (?:then|just|simply|therefore|exactly|also|equal to))*\W*$"
 GOING_ON = re.compile(rf"\b(?:(?:this|that|it|which) {IS}|(?:leav\w+|giv\w+|yield\w+|get|obtain|left with)\W*$)", re.I)
 BECOMING = re.compile(r"\b(?:becomes|is|equals|leav\w+|giv\w+|yield\w+|get|obtain|with|(?:in)?to)\W*$")
+BY_SIDES = re.compile(r"\bleft(?:.hand)? side .*\bright(?:.hand)? side(?: is| becomes| gives)?\W*$")
 ITS_SLOPE = re.compile(rf"\b(?:whose|its) (?:gradient|derivative)(?: in \S+)? {IS}|\bwith derivative\W*$", re.I)
 
 
@@ -49,6 +50,7 @@ def _subjects(goal: Link, chain: Chain, before: Sequence[Link]) -> Iterator[Side
     """The end of an earlier chain, the slope of its start, or the goal's left side."""
     claims = [x for x in before if not x.step.is_definition]
     is_named = re.search(rf"\b(?:{names_of_the_left(goal)})(?: of \S+)? {IS}", chain.sentence, re.IGNORECASE)
+    is_named = is_named or BY_SIDES.search(chain.sentence)
     if ITS_SLOPE.search(chain.sentence) and before:
         first = next(x.left for x in before if x.step.chain == before[-1].step.chain)
         targets = {x.target for x in goal.left.written if isinstance(x, n.Derivative)}

@@ -87,7 +87,7 @@ class Values:
     def _aligned(self, own: Node, other: Node) -> Iterator[tuple[Node, Node]]:
         """The two, with their general subscripts matched up in each possible way."""
         ours, theirs = self._subscripts(own), self._subscripts(other)
-        if not ours or set(ours) == set(theirs):
+        if set(ours) <= other.free:
             yield own, other
         for order in islice(permutations(map(n.Name, ours or theirs)), 6 * bool(ours or theirs)):
             if len(ours) == len(theirs):

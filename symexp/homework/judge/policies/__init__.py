@@ -26,6 +26,8 @@ AGAINST_RIGHT: list[Policy] = [
     flukes.both_flat,
     flukes.zero_ratio,
     flukes.only_at_optimum,
+    flukes.at_its_own_estimate,
+    flukes.only_for_numbers,
     flukes.size_of_one,
 ]
 

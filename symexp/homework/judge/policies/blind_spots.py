@@ -218,6 +218,9 @@ def undeclared_symbol(case: Case) -> str | None:
     usage = case.reading.reader.usage
     for name, letter in case.undeclared.items():
         is_distribution = case.is_given and "~" in name and (usage.has(letter, Cue.DISTRIBUTION) or letter == "q")
+        is_distribution &= not any(
+            named_in(split(x, "sim")[-1]) for x in usage.formulas.values()
+        )  # It may be that law.
         is_arbitrary = usage.has(letter, Cue.ARBITRARY) or is_distribution
         is_a_mean = split_name(name)[0] == "bar" and name in one_sided(case.reading)
         if is_a_mean or (not is_arbitrary and _may_explain_the_failure(case, name, letter)):

@@ -174,6 +174,25 @@ def only_at_optimum(case: Case) -> str | None:
     )
 
 
+def at_its_own_estimate(case: Case) -> str | None:
+    """At the optimum w - w* is 0, and so is any multiple of it."""
+    outcome, reader = case.finding.outcome, case.reading.reader
+    plain = {x.text for x in reader.items if x.is_bare} & reader.stages.keys()
+    is_zero = outcome and outcome.sides and np.allclose(outcome.sides[0].primal, 0, atol=1e-6)
+    if case.finding.at_optimum and is_zero and plain and not case.link.has_zero:
+        return f"both sides are 0 where {min(plain)} is at its optimum, and symexp cannot try it elsewhere"
+    return None
+
+
+def only_for_numbers(case: Case) -> str | None:
+    """The covariance of two random vectors need not be symmetric, and ours are single numbers."""
+    outcome, spreads = case.finding.outcome, (x for x in case.statement.relation.walk() if isinstance(x, n.Covariance))
+    are_numbers = outcome and not any(side.rank for side in outcome.sides)
+    if are_numbers and Cue.RANDOM_VECTORS.search(case.link.chain.before) and any(x.left != x.right for x in spreads):
+        return "it holds for numbers, and symexp could not try it for vectors"
+    return None
+
+
 def size_of_one(case: Case) -> str | None:
     """With one count, or a mixture of one, b + 1 passes for b + N. So the step must hold at a larger size too."""
     benches, statement = case.judge.benches, case.statement

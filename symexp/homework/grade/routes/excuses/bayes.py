@@ -58,7 +58,7 @@ def averages_the_posterior(link: Link, before: Sequence[Link], forms: Forms) -> 
     if any(isinstance(x, n.Covariance) and x.left != x.right for x in link.right.written):
         return True
     groundwork = Groundwork(link, before, forms)
-    is_named = any(map(posterior.law_named_by, link.page.remarks_beside([link])))
+    is_named = any(posterior.law_named_by(x, link.page.written_scope) for x in link.page.remarks_beside([link]))
     if not (is_named or any(posterior.law in x.left.written for x in before) or groundwork.has_the_kernel(posterior)):
         return False
     slope = n.Derivative(build.log(posterior.joint), n.Name(posterior.unknown[0].name))

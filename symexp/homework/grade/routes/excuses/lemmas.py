@@ -71,8 +71,17 @@ def works_on_a_formula(link: Link, before: Sequence[Link], forms: Forms) -> bool
 
 def joins_the_cases(link: Link, before: Sequence[Link], forms: Forms) -> bool:
     """The goal's derivative has been worked out at y = 0 and at y = 1."""
-    worked = [x for x in before if x.gap]
-    return link.left.is_derivative and Groundwork(link, worked, forms).has_each_case(forms.goal.left.node)
+    groundwork, asked, family = (
+        Groundwork(link, [x for x in before if x.gap], forms),
+        forms.goal.left,
+        forms.values.family,
+    )
+    wanted = [asked.node]
+    if asked.order == 1 and asked.is_about_data and isinstance(slope := asked.spelled_out, n.Derivative):
+        score = n.Derivative(build.log(define.probability(family, family.modelled, family.conditioned)), slope.target)
+        rows = map(n.Name, link.page.scope.usage.rows)
+        wanted = [n.Let(tuple(n.Slot(x.name, n.Datum(x.name, row)) for x in family.conditioned), score) for row in rows]
+    return link.left.is_derivative and any(map(groundwork.has_each_case, wanted))
 
 
 def averages_a_ratio(link: Link, before: Sequence[Link], forms: Forms) -> bool:

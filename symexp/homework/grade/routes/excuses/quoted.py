@@ -12,7 +12,7 @@ from symexp.homework.grade.routes.route import chains_of
 from symexp.language import nodes as n
 
 NAMING_THE_FORM = re.compile(r"natural parameter|(?:the|its) (?:sufficient )?statistic", re.IGNORECASE)
-FIRST_TRIAL = re.compile(r"first.(?:trial|step|toss|flip)|memoryless", re.IGNORECASE)
+FIRST_TRIAL = re.compile(r"first.(?:trial|step|toss|flip)|condition\w* on the first|memoryless", re.IGNORECASE)
 
 
 def quotes_the_variance(link: Link, before: Sequence[Link], forms: Forms) -> bool:
