@@ -1,5 +1,6 @@
 """Following one problem line by line. Each relation is a condition, a declaration or a claim."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -112,7 +113,7 @@ class Follower:
     def _conditions_after(self, chain: Chain, following: Sequence[Chain]) -> Iterator[Chain]:
         for later in following:
             lead = later.before.rpartition("$")[2]
-            if later.paragraph != chain.paragraph or ". " in lead or not (later.inline or later.trailing):
+            if later.paragraph != chain.paragraph or re.search(r"\.\s", lead) or not (later.inline or later.trailing):
                 return
             if conditions.is_condition(later, self.scope) and conditions.is_cased_by(later):
                 yield later

@@ -12,8 +12,9 @@ from symexp.homework.syntax import forms
 from symexp.homework.syntax.chains import Chain
 from symexp.homework.syntax.items import Item, Items, spelled
 
-FACTOR = r"(?i)(?:^|[,:.$*] *|\b(?:the|so|and|then|hence) )(prior|likelihood|posterior)(?: density| kernel)?"
+FACTOR = r"(?i)(?:^|[,:.*] *|\b(?:the|so|and|then|hence) )(prior|likelihood|posterior)(?: density| kernel)?"
 AS_A_LEFT_SIDE = re.compile(rf"{FACTOR}[\s:*]*$")
+THEIR_PRODUCT = re.compile(r"(?i)(?:likelihood|prior) (?:\$(?:times|cdot|\*)\$|times|×) (?:likelihood|prior)\W*$")
 AS_A_SUBJECT = re.compile(rf"{FACTOR} is(?: (?:then |therefore )?proportional to)?\W*$")
 
 
@@ -21,7 +22,9 @@ def with_its_subject(chain: Chain, scope: Scope) -> Chain | None:
     """The chain with a formula for the words before it, if it opens with ∝."""
     if chain.sides[0] or not chain.signs or chain.signs[0].text != "propto" or not chain.sides[1]:
         return None
-    left = (found := AS_A_LEFT_SIDE.search(chain.sentence)) and _formula_for(found[1].lower(), chain.signs[0], scope)
+    name = found[1].lower() if (found := AS_A_LEFT_SIDE.search(chain.sentence)) else ""
+    name = "posterior" if THEIR_PRODUCT.search(chain.sentence) else name
+    left = name and _formula_for(name, chain.signs[0], scope)
     return replace(chain, sides=[[*left], *chain.sides[1:]]) if left else None
 
 

@@ -48,7 +48,7 @@ def _defines_afresh(head: Head, link: Link, attempt: Attempt) -> bool:
         return False  # It is the value at an estimate.
     if is_introduced(link) or not attempt.reading or len(head.arguments.all) > len(old.head.arguments.all) > 0:
         return True
-    is_in_passing = link.chain.inline and not Cue.OPERATING.search(link.chain.sentence)
+    is_in_passing = link.chain.inline and not any(x.search(link.chain.sentence) for x in (Cue.OPERATING, Cue.RESTATING))
     is_elsewhere = (old.section != link.chain.section or is_in_passing) and not link.scope.is_given
     return not old.normalises and (is_elsewhere or _brings_new_symbols(attempt))
 

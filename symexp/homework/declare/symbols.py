@@ -128,7 +128,15 @@ def standing(head: Head, link: Link) -> Standing:
         return Standing.NEW
     if symbol.letter == "f" and head.fence and not head.under and Cue.A_LOGARITHM.search(link.chain.sentence):
         return Standing.NEW  # Then it is not the density.
+    if symbol.letter == "f" and _is_free_of_the_parameters(head, link):
+        return Standing.NEW
     return _in_the_model(head, symbol, scope) or _by_its_reading(head, symbol, reading, link)
+
+
+def _is_free_of_the_parameters(head: Head, link: Link) -> bool:
+    """As f(x) = x² is. Unless words call it the given model's density, it is some other function."""
+    is_plain = all(link.scope.variable(x) or x == "e" for x in link.scope.letters_through(link.sides[1]))
+    return link.scope.is_given and bool(head.fence) and is_plain and not (head.under or Cue.DENSITY.search(link.words))
 
 
 def _is_reserved(item: Item, scope: Scope) -> bool:
@@ -258,12 +266,12 @@ def is_a_result(head: Head, link: Link) -> bool:
     is_found = bool(Cue.FOUND.search(link.chain.sentence)) or symbol_of(item, scope).stage == MODE
     if link.position or is_introduced(link):
         return is_found and not link.position and link.chain.signs[0].text == "="
-    is_solved = link.is_cued and (item.accent == "hat" or Cue.CONCLUDING.search(link.chain.sentence))
+    is_solved = link.is_cued and (item.accent == "hat" or (item.lower and Cue.CONCLUDING.search(link.chain.sentence)))
     if is_found or is_solved or _says_what_it_is(head, link):
         return True
     if scope.is_given and item.text in PROBABILITIES and head.arguments.given and find(head.arguments.of[0], "="):
         return True  # The model has said what the chances are.
-    if scope.is_given and item.text == "I" and Cue.FISHER.search(link.chain.sentence):
+    if scope.is_given and item.text in objectives.INFORMATION_LETTERS and Cue.FISHER.search(link.chain.sentence):
         return True
     if scope.is_given:
         return item.text in scope.defined_letters and bool(head.fence and Cue.CONCLUDING.search(link.chain.sentence))

@@ -56,7 +56,7 @@ def _if_no_parameter(meaning: Meaning) -> Meaning:
         is_number = (
             letter in reader.scope.model_names
             or bool(use.symbol.power)
-            or (letter in reader.usage.alone - reader.usage.primed and not reader.usage.has(letter, Cue.SIGMOID))
+            or (letter in reader.usage.alone and not reader.usage.has(letter, Cue.SIGMOID))
         )
         if letter in reader.scope.model_letters or is_number != reader.either(f"{letter} is a number"):
             return None
@@ -213,6 +213,7 @@ def _objective(use: Use) -> Node | None:
     is_index = not use.arguments.all and any(use.symbol.letter in own for own in use.reader.usage.subscripts.values())
     if (
         is_index
+        or use.symbol.letter in use.reader.scope.model_parameters
         or (use.symbol.letter == "J" and use.symbol.key in use.reader.scope.definitions)
         or not objectives.has_likelihood(use.reader)
         or use.item.accent
@@ -248,6 +249,8 @@ def _information(use: Use) -> Node | None:
         return None
     if Cue.OBSERVED.search(reader.usage.prose) and reader.guess(f"{use.symbol.name} is observed", [True, False]):
         return objectives.observed_information(reader, use.arguments.all)
+    if use.symbol.label == "1" and reader.family and reader.family.is_finite and reader.family.constants:
+        reader.doubts.append(f"{use.item.shown} may be the information in one trial, and not in one count")
     marks = {False: ("1", Cue.FISHER_OF_ONE), True: (reader.usage.count, Cue.FISHER_OF_ALL)}
     options = [x for x, (label, _) in marks.items() if use.symbol.label == label]
     has_two = reader.usage.count in reader.usage.subscripts.get(use.symbol.letter, ())  # Words may be about Iₙ.
@@ -303,6 +306,11 @@ SURELY_QUANTITIES = frozenset(["ell", "l", "LL", "ll", "L", "I"])
 def _euler(use: Use) -> Node | None:
     is_a_vector = "e" in use.reader.usage.transposed and not use.symbol.power
     return n.Constant("e") if use.symbol.name == "e" and not (use.symbol.all_indices or is_a_vector) else None
+
+
+def _eulers_constant(use: Use) -> Node | None:
+    is_named = use.symbol.name == "gamma" and not use.symbol.all_indices and "Euler" in use.reader.usage.prose
+    return n.Neg(build.call("digamma", build.ONE)) if is_named else None
 
 
 def _pi(use: Use) -> Node | None:
@@ -388,6 +396,7 @@ def _sample_mean(use: Use) -> Node | None:
 
 SYMBOLS: dict[str, tuple[Meaning, ...]] = {
     "e": (_euler,),
+    "gamma": (_eulers_constant,),
     "pi": (_pi,),
     "E": (_energy,),
     "H": (_bare_entropy,),

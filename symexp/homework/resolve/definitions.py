@@ -89,7 +89,9 @@ def applied(reader: Reader, item: Item, symbol: Symbol, arguments: forms.Argumen
     if len(arguments.all) < len(formals) and formals.count(arguments.all[0][0].text) > 1:
         return None  # H(p₁) is not the H(p₁, p₂) that was defined.
     given = {reader.symbol(x[0]).letter for x in arguments.all if forms.only(x)} - {*formals}
-    if symbol.letter in objectives.INFORMATION_LETTERS and reader.family and given & reader.scope.model_parameters:
+    is_squared = [bool(x[0].upper) for x in arguments.all] != [bool(x[0].upper) for x in definition.head.arguments.all]
+    is_another = is_squared or given & reader.scope.model_parameters
+    if symbol.letter in objectives.INFORMATION_LETTERS and reader.family and is_another:
         return None  # The information in θ is not that in μ, with θ put in.
     if symbol.letter == "H" and _is_another_entropy(reader, formals, arguments):
         return None

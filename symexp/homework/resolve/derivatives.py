@@ -174,7 +174,9 @@ def operand(reader: Reader, sign: Item, targets: list[Items], items: Items) -> t
         raise Unread(f"nothing follows '{sign.shown}'")
     items = forms.paired_bars(items)
     slash = find(items[:3], "/")
-    if slash and forms.head_of(items[:slash]) and not reader.either(f"slash after {place_of(sign)}"):
+    inner = [x for x in items[:slash] if not x.is_symbol("partial", "nabla")]
+    ask = reader.either if len(inner) == slash else reader.unusually  # Two signs in a row have one operand.
+    if slash and forms.head_of(inner) and not ask(f"slash after {place_of(sign)}"):
         return items[:slash], items[slash:]  # As in ∇Z / Z.
     unsigned = items[items[0].is_symbol("-") :]
     found, after = arithmetic.factors(reader, unsigned, lambda item: starts_with_one([item]))

@@ -97,7 +97,8 @@ def _forms_of(reader: Reader, symbol: Symbol, is_indexed: bool) -> list[str]:
     if reader.family and Cue.COMPLETE.search(reader.usage.prose) and purpose.likelihood:
         options.append(COMPLETE)
     if purpose.likelihood or purpose.score:
-        has_a_sample = reader.usage.data or reader.usage.barred or symbol.letter in reader.scope.model_letters
+        is_the_models = symbol.letter in reader.scope.model_letters and not Cue.LOSS.search(reader.usage.prose)
+        has_a_sample = reader.usage.data or reader.usage.barred or is_the_models
         options += (
             [x for x in FORMS if not (has_a_sample and x in OF_ONE_DATUM)] if reader.family else [*FORMS, COMPLETE]
         )

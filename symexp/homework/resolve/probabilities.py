@@ -196,6 +196,17 @@ def doubt_a_shared_unknown(reader: Reader, asked: Iterable[str], given: Side) ->
         reader.doubts.append(f"in the model each datum has its own {hidden[0]}, and here one seems to serve them all")
 
 
+def _take_totals_for_the_sample(reader: Reader, given: Side) -> None:
+    """In p(λ | t), where t = ∑ xᵢ. Whoever conditions on it has found it sufficient."""
+    scope = reader.scope
+    totals = [
+        x for x in given.others if x[0].text in scope.defined_letters and scope.letters_through(x) & scope.usage.data
+    ]
+    if totals and reader.family:
+        given.others = [x for x in given.others if x not in totals]
+        given.sample |= set(objectives.observed(reader))
+
+
 def probability(reader: Reader, item: Item, arguments: forms.Arguments) -> Node:
     symbol = reader.symbol(item := as_a_member(reader, item))
     of, given = sort_out(reader, arguments.of), sort_out(reader, arguments.given)
@@ -203,6 +214,8 @@ def probability(reader: Reader, item: Item, arguments: forms.Arguments) -> Node:
     if is_approximation(reader, symbol):
         return approximation(reader, item, of.single, of.row or given.row, of.entries)
     doubt_a_shared_unknown(reader, of.single, given)
+    if any(map(reader.scope.is_global, of.single)):
+        _take_totals_for_the_sample(reader, given)
     with reader.within(**settings(reader, item, of, given)):
         if of.entries or given.entries or of.events or given.events or given.rests:
             return _of_events(reader, of, given)

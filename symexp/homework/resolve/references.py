@@ -87,7 +87,8 @@ def _by_arguments(reader: Reader, item: Item | None, arguments: forms.Arguments)
     given = sort_out(reader, [*arguments.given, *of.others])
     letter = reader.symbol(item).letter if item else "p"
     if item and is_approximation(reader, reader.symbol(item)):
-        if letter not in APPROXIMATIONS and not reader.usage.has(letter, Cue.DISTRIBUTION):
+        has_entries = (letter, 1) in reader.scope.definitions  # As after qₖ = Nₖ/N.
+        if has_entries or (letter not in APPROXIMATIONS and not reader.usage.has(letter, Cue.DISTRIBUTION)):
             raise Unread(f"it is not clear which distribution '{item.shown}' is")
         return Reference(of, given, lambda x, _: approximation(reader, item, x, of.row or given.row, []), True)
 

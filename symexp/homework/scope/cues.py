@@ -33,7 +33,7 @@ class Cue(Enum):
     CONSTRAINING = (
         r"\b(?:ortho\w+|perpendicular|idempotent|(?<!off-)diagonal(?! (?:entr|elem|term))|triangular|projection"
         r"|(?:hat|stochastic|rotation|permutation|centering) matri|skew-symm|commut\w+|eigen\w+|cholesky"
-        r"|(?:un)?correlated|distinct\b"
+        r"|(?:un)?correlated|distinct\b|eliminat"
         r"|cent(?:e?red)|standardi[sz]ed|whitened|zero[ -]mean|mean[ -]zero|unit (?:rate|variance|norm|length|scale)"
         r"|(?:standard|special|symmetric|balanced) case|given that (?!\$)|copies|spins?\b|rademacher"
         r"|(?:first|second|leading)[ -]order(?! (?:cond|deriv|partial|optim|moment))|for (?:small|large)|asymptotic"
@@ -50,6 +50,7 @@ class Cue(Enum):
     )
     ALTERNATIVE = r"^\W*or\W*$"
     OPERATING = r"\btak(?:e|ing) (?:the |its )?(?:natural )?(?:log|deriv|gradient)|differentiat|exponentiat"
+    RESTATING = r"\b(?:equivalently|rewrit\w+|rearrang\w+|expand\w*|simplif\w+|in other words|that is)\b"
     GENERALISING = r"\b(?:general\w*|combin\w+|both|together|either)\b"
     DROPPING = (
         r"\b(?:up to|ignor\w+|drop\w*|omit\w*|neglect\w*|discard\w*|(?:additive|normali\w+|irrelevant) constants?)\b"
@@ -73,7 +74,7 @@ class Cue(Enum):
         r"|\bsmooth|correction|posterior mean|pseudo-?count"
     )
     VARYING = (
-        r"(?:depend\w*|involv\w+|contain\w*|free of|without|respect to|constant in|functions? of)"
+        r"(?:depend\w*|involv\w+|contain\w*|free of|without|respect to|constant in|functions? of|terms with)"
         r"((?:[^.$]{0,12}\$[^$]+\$)+)"
     )
     # What a formula is called

@@ -38,7 +38,7 @@ class Usage:
         self.functions, self.before_brackets, self.alone = set[str](), set[str](), set[str]()
         self.random: dict[str, set[str]] = {}  # Letters left of the bar in a probability, with their written values.
         self.averaged, self.transposed = set[str](), set[str]()
-        self.primed, self.turned_by_prime = set[str](), set[str]()  # The σ of a bare σ′ = σ(1 - σ), and the X of X′X.
+        self.turned_by_prime = set[str]()  # The X of X′X.
         self.scripts = defaultdict[str, set[str]](set)  # The letters that have each, such as "map" or "new".
         self.in_means = set[str]()  # Every letter under an E or a Var. `averaged` has the likeliest to be random.
         self.sole_means = set[str]()  # Those that are all that stands under one.
@@ -147,7 +147,7 @@ class Usage:
         if is_said:  # They are not named, so they are those in the formula.
             for letter in MATRIX_LETTERS.intersection(*[letters_in(side) for side in chain.sides[:2]]):
                 self.roles[letter].add(Cue.MATRIX)
-        if chain.inline and not chain.signs and len(chain.sides[0]) == 1:
+        if chain.inline and ((not chain.signs and len(chain.sides[0]) == 1) or chain.is_between_functions):
             self.alone = alone  # Prose mentions a function without its brackets.
         for sign, left, right in zip(chain.signs, chain.sides, chain.sides[1:], strict=False):
             if sign.text == "=" and left and right and left[-1].is_name and not letters_in(split(right, ",")[0]):
@@ -163,9 +163,6 @@ class Usage:
             self.sequences |= {(head.item.text, index.text)} if is_a_number else set()
         if (head := chain.equated) and head.fence and all(map(forms.only, head.arguments.all)):
             self.functions.add(head.item.text)
-        is_a_slope = chain.signs and (first := forms.only(chain.sides[0])) and first.primes
-        if is_a_slope and first and any(x.text == first.text for x in chain.sides[1][:1]):
-            self.primed.add(first.text)
 
     def _note_counting(self, letters: Items, values: Items) -> None:
         """k = 1, …, K."""

@@ -10,7 +10,7 @@ from symexp.homework.document.segments import Math
 from symexp.homework.syntax import forms, lines, mending
 from symexp.homework.syntax import vocabulary as v
 from symexp.homework.syntax.forms import JOINING, Head, head_of
-from symexp.homework.syntax.items import Item, find, spelled, split
+from symexp.homework.syntax.items import Item, find, letters_in, spelled, split
 from symexp.homework.syntax.parser import Brace, parse
 
 # Words that are the left side of the formula after them, as in "so the posterior $∝ …$".
@@ -50,6 +50,13 @@ class Chain:
     def equated(self) -> Head | None:
         """The symbol that its first step gives a value to."""
         return self.head if self.head and self.signs[0].text in ("=", ":=") else None
+
+    @property
+    def is_between_functions(self) -> bool:
+        """As σ′ = σ(1 - σ) and Φ′ = φ are."""
+        first, letters = forms.only(self.sides[0]), letters_in(self.sides[-1])
+        is_own = first is not None and (letters == {first.text} or (first.text, *letters) == ("Phi", "phi"))
+        return bool(first and first.primes and first.text in ("sigma", "Phi") and is_own and len(self.signs) == 1)
 
     @property
     def is_aside(self) -> bool:

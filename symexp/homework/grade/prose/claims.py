@@ -23,6 +23,7 @@ from symexp.homework.syntax.items import Items
 CLAIMED = 'its words make a claim that was not found true: "{}"'
 ENTRY = (
     rf"(?:{FORMULA} is the )?{FORMULA} ?(?:-?th )?(?:entry|element|component|coordinate|row|column)(?: of {FORMULA})?"
+    rf"|entr(?:y {FORMULA}|ies) of {FORMULA}"
 )
 
 

@@ -73,7 +73,7 @@ class Facts:
             r"^(?P<first>)(?P<second>the [a-z -]+)$": self._are_equal,
             rf"^{LEAD}(?P<first>.{{1,80}}?) and (?P<second>.{{1,80}}) are {EQUAL}$": self._are_equal,
             rf"(?:{IT_IS}|\bhessian is |^){NOT_NEGATIVE}$": self._is_a_spread,
-            rf"\b(score|second derivative)(?: is)? {FORMULA}": self._has_that_slope,
+            rf"\b(score|second derivative|hessian)(?: is| in \$\d+\$ ,)? {FORMULA}": self._has_that_slope,
             rf"^{LEAD}(?:{FREE_OF}) (?:the [a-z]+ )?{FORMULA}(?: is)?$": self._is_free_of,
             rf"\b(?:the [a-z]+ )?{FORMULA} (?:has dropped out|drops out|does not appear)$": self._is_free_of,
             r"\b(?:second derivative|curvature)\b.{0,30}?\bpositive|\bnegative (?:below|before|to positive)"
@@ -164,7 +164,8 @@ class Facts:
             return None
         lines = (self.values.line(x.node, slope, x.statement) for x in sides for slope in self._slopes(order))
         is_a_number = not any(x.node.free - {self.family.notation.count} for x in sides)  # No line can be fitted to it.
-        return is_a_number or any(line and line.is_exact for line in lines)
+        is_true = is_a_number or any(line and line.is_exact for line in lines)
+        return is_true or (None if phrase[1] == "hessian" and self.is_minimised else False)  # It may be a loss's.
 
     def _slopes(self, order: int) -> list[Node]:
         family = self.family

@@ -62,12 +62,17 @@ def _is_a_hessian(goal: Link) -> bool:
 
 def _is_least_squares(goal: Link) -> bool:
     density = goal.page.family.density
-    is_normal = density is not None and [law.name for law in density.laws] == ["Normal"]
-    return _is_an_estimate(goal) and is_normal and not _is_a_mean_square(goal)
+    is_normal = density is not None and density.laws[-1:] and density.laws[-1].name == "Normal"
+    return _is_an_estimate(goal) and bool(is_normal) and not _is_a_mean_square(goal)
 
 
 def _is_a_weighted_mean(goal: Link) -> bool:
     return _is_an_estimate(goal) and bool(goal.page.family.hidden) and not goal.right.node.has(n.Pow)
+
+
+def _is_free_of_other_parameters(goal: Link) -> bool:
+    names = {x.name for x in goal.page.family.usual}
+    return _is_an_estimate(goal) and len(names) > 1 and names.isdisjoint(goal.right.node.free)
 
 
 def _is_a_softmax(goal: Link) -> bool:
@@ -103,6 +108,7 @@ STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
         (?:by.)?invarian(?:ce|t) reparametri\w+ (?:has.)?no.other.(?:roots?|solutions?) parameter.space interior
         of.(?:the|its).(?:range|interval|domain) single peak denominator numerator"""
     ): lambda goal: _is_an_estimate(goal) and not goal.page.family.hidden,
+    any_of(r"(?:for.(?:every|all|any)|whatever).\$\d+\$(?:.is)?(?=\W*$)"): _is_free_of_other_parameters,
     any_of(r"(?:coincides|same.as|also).{0,12}method.of.moments method.of.moments"): _is_matched,
     any_of(
         r"""(?:weighted.average|convex.combination|compromise|lies|interpolates).(?:of|between)(?=.the.prior.mean)

@@ -53,6 +53,7 @@ TRUISMS = any_of(
     (?:log\w*|exponential).is.(?:an?.)?(?:\w+.)?increasing (?:covariance|variance)\b.{0,30}positive.semi.?definite
     (?:up.to.an?|normali\w+|additive).constant (?:kl|divergence).is.(?:always.)?(?:never.|non.?)negative nothing.but
     (?:derivative|hessian)\b.{0,16}is.always.negative (?:of|for).independent.(?:terms|parts|summands)
+    (?:it|density).(?:integrates|sums).to.one
     score.always.has (?:is|are).always.(?:\d|zero) none.other same.as.the.(?:claim|result|goal|right)"""
 )
 # A sentence with one of these explains a step, even if it comes afterwards.
@@ -70,8 +71,10 @@ WORKING = any_of(
     trick valid justified allowed fine legitimate permitted possible finite dominated convergence interior space natural
     parameters? regularity conditions? smooth leibniz same argument works continuous discrete place replace only fact
     geometric exponential gamma beta gaussian pmf pdf up constants? distributions densities top bottom free posterior
-    joint marginal score statistics? shape rate scale linear affine not.random"""
+    joint marginal score statistics? shape rate scale linear affine not.random
+    shifted normal kernel"""
 )
 TURNED_OVER = any_of(
     r"negative.(?:\w+.)?(?:log|likelihood) minus loss errors? sum.of cost nll squares distance divergence deviance"
+    r" free.energy"
 )

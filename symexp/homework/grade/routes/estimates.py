@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
+from symexp.family import definitions as define
 from symexp.homework.grade.routes import shapes as s
 from symexp.homework.grade.routes.deduction import Premises
 from symexp.homework.grade.routes.in_words import InWords
@@ -179,7 +180,7 @@ class Solving:
     def _has_score_equation(self, results: Sequence[Link], right: Sequence[Link], has_likelihood: bool) -> bool:
         """Whether the score is set to 0 without being named, or the moments are matched."""
         is_matching = self._is_matching(right)
-        if is_matching and self._matches_every_moment(results, right):
+        if is_matching and (self._matches_every_moment(results, right) or any(map(self._is_its_own_mean, right))):
             return True
         is_worked = any(a.is_score and not b.is_derivative for x in from_chain_starts(right) for a, b in x.both_ways)
         is_after_result = False  # What comes after it may have been worked backwards.
@@ -209,6 +210,17 @@ class Solving:
         first = min((x.number for x in results), default=0)
         matched = {x.right.shape for x in right if x.number < first and self._equates_means(x)}
         return len(matched) >= len(self.likelihood.parameters) > 1
+
+    def _is_its_own_mean(self, link: Link) -> bool:
+        """E[x] = μ, where the goal is μ̂ = x̄. Then the goal is itself the matched moment."""
+        mean = link.left.spelled_out
+        if not isinstance(mean, n.Expectation) or link.right.shape != self.goal.left.shape:
+            return False
+        body = build.substitute(
+            mean.body, {x.name: n.Name(y.name) for x, y in zip(mean.binders, self.values.family.modelled, strict=False)}
+        )
+        average = define.data_expectation(self.values.family.recorded, body)
+        return self.values.are_equal(link.page.side(average, link.left.statement), self.goal.right)
 
     def _equates_means(self, link: Link) -> bool:
         """A formula in the unknown equals one in the data, as in (1 - p)/p = x̄."""

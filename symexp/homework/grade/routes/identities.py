@@ -38,7 +38,7 @@ NO_CONSTANT = "it finds the right slope, and nothing settles the constant"
 BY_CHANCE = "a step takes the wrong derivative, and holds only by chance"
 NOT_GENERATING = "a moment is read off a function that was not found to generate the moments"
 PUTTING_IN = re.compile(r"substitut|replac|plug|finish|complet|gives the|\busing\b", re.IGNORECASE)
-JOINING = re.compile(r"\b(?:subtract|add(?:ing|ition)?\b|combin|differentiat)", re.IGNORECASE)
+JOINING = re.compile(r"\b(?:subtract|add(?:ing|ition)?\b|combin|differentiat|their difference)", re.IGNORECASE)
 
 
 def identity_route(goal: Link, links: Sequence[Link], values: Values, at_once: bool) -> Route:

@@ -13,6 +13,7 @@ from symexp.homework.grade.routes.excuses import EXCUSES
 from symexp.homework.grade.routes.excuses.grounded import rests_on_groundwork
 from symexp.homework.grade.routes.excuses.in_sight import changes_the_terms
 from symexp.homework.grade.routes.excuses.lemmas import joins_the_cases
+from symexp.homework.grade.routes.excuses.quoted import NAMING_THE_FORM
 from symexp.homework.grade.routes.forms import Forms
 from symexp.homework.grade.routes.links import OPERATIONS, SYMBOLS, Link, Side, from_chain_starts
 from symexp.homework.grade.routes.pending import OF_THE_MODEL, bends_a_moment, is_moment, kinds_in, through_logarithm
@@ -102,7 +103,8 @@ def leaves_out_the_model(link: Link, before: Sequence[Link], forms: Forms) -> bo
     if any(isinstance(x, n.Derivative) for x in left_to_do):
         return not any(_worked_out(before)) and not _differentiates_a(right, forms)
     if left.is_score:  # Its statistic less its mean is a standard result, once that mean has been found.
-        return not (right.node.has(n.Expectation) and any(_worked_out(before)))
+        is_quoted = right.node.has(n.Expectation) and NAMING_THE_FORM.search(link.page.problem.usage.prose)
+        return not (is_quoted and any(_worked_out(before)))
     if isinstance(left.spelled_out, n.Covariance) and right.operations == {"Probability"}:
         return len(right.shape) == 1 and not any(x.gap for x in before)  # Var = p(0) p(1) is no sum written out.
     is_written_out = forms.is_short_sum and "Sum" not in right.operations and len(right.shape) > 1

@@ -7,6 +7,7 @@ objective nor a wrong derivative need make a step wrong, and both are looked for
 import re
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
+from itertools import chain
 from math import isclose
 
 from symexp.homework.grade.routes import shapes as s
@@ -145,9 +146,11 @@ class Likelihood:
         terms = [term for term in build.terms_of(side.node) if self.target.text in term.free]
         if len(terms) != 1 or link.step.kind != "identity" or link.left.node == side.node:
             return False
-        squares = (x.base for x in terms[0].walk() if isinstance(x, n.Pow) and x.exponent == build.TWO)
+        squares = [x.base for x in terms[0].walk() if isinstance(x, n.Pow) and x.exponent == build.TWO]
+        turned = (x.operand for x in terms[0].walk() if isinstance(x, n.Transpose) and isinstance(x.operand, n.Add))
         at_estimate = (n.Slot(self.target.text, estimate.right.node),)
-        zeros = (n.Relation(n.Let(at_estimate, n.Add((x, build.ONE))), build.ONE) for x in squares)
+        of_vectors = (n.Relation(n.Let(at_estimate, n.Add((x, self.target))), estimate.right.node) for x in turned)
+        zeros = chain(of_vectors, (n.Relation(n.Let(at_estimate, n.Add((x, build.ONE))), build.ONE) for x in squares))
         is_least = any(self.values.holds(x, side.statement) for x in zeros) or _is_a_divergence(terms[0], estimate)
         return (is_least or is_bounded) and (self.is_a_form(side) or self.is_a_loss(side.node, side.statement))
 
@@ -167,6 +170,10 @@ class Likelihood:
         for link in (link for link in links if link.is_right):
             if is_worked_derivative(link):
                 if link.step.kind == "optimum" and self.values.fails_somewhere(link):
+                    yield Doubt(WRONG_SLOPE, link.step)
+            elif link.left.order == 1 and link.step.kind == "optimum" and link.right.is_about_data:
+                own = self.scale(link.right.node, link.right.statement)  # Of a Q that only words define.
+                if own and not self._has_fitting_sign(link, own):
                     yield Doubt(WRONG_SLOPE, link.step)
             elif (order := named_order(link)) == 0:
                 scale = self.scale_of_objective(link.right.node, link.right.statement)

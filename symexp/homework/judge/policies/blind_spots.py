@@ -40,7 +40,8 @@ def unknown_range(case: Case) -> str | None:
 
 
 def nothing_random(case: Case) -> str | None:
-    if NOTHING_RANDOM in case.reading.reader.undeclared:
+    is_certain = case.left.has(n.Compare) and not case.left.has(n.Binder, *MODEL_NODES)
+    if NOTHING_RANDOM in case.reading.reader.undeclared or (is_certain and case.link.sides[0][0].text in PROBABILITIES):
         return "it is not clear what is random. A line such as $X \\sim N(\\mu, \\sigma^2)$ would say"
     return None
 

@@ -179,7 +179,7 @@ def at_its_own_estimate(case: Case) -> str | None:
     outcome, reader = case.finding.outcome, case.reading.reader
     plain = {x.text for x in reader.items if x.is_bare} & reader.stages.keys()
     is_zero = outcome and outcome.sides and np.allclose(outcome.sides[0].primal, 0, atol=1e-6)
-    if case.finding.at_optimum and is_zero and plain and not case.link.has_zero:
+    if is_zero and plain and not case.link.has_zero:
         return f"both sides are 0 where {min(plain)} is at its optimum, and symexp cannot try it elsewhere"
     return None
 

@@ -11,7 +11,9 @@ from symexp.homework.grade.routes.pending import bends_a_moment, is_mean_of_a_va
 from symexp.homework.grade.routes.route import chains_of
 from symexp.language import nodes as n
 
-NAMING_THE_FORM = re.compile(r"natural parameter|(?:the|its) (?:sufficient )?statistic", re.IGNORECASE)
+NAMING_THE_FORM = re.compile(
+    r"natural parameter|exponential famil|canonical|(?:the|its) (?:sufficient )?statistic", re.IGNORECASE
+)
 FIRST_TRIAL = re.compile(r"first.(?:trial|step|toss|flip)|condition\w* on the first|memoryless", re.IGNORECASE)
 
 
