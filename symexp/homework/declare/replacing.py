@@ -101,6 +101,14 @@ def _borrows_a_letter(head: Head, link: Link, attempt: Attempt) -> bool:
     formals = {x[0].text for x in head.arguments.all}
     if is_introduced(link) and len(formals) > 1 and formals.isdisjoint(link.scope.model_names):
         return True  # As Z(a, b) is, a function of letters that the model does not have.
+    if (
+        letter == family.notation.partition
+        and link.chain.inline
+        and not right.has(*MODEL_NODES)
+        and right.free
+        and not right.free & link.scope.model_names
+    ):
+        return True  # No normaliser is free of the whole model.
     if letter == family.notation.partition and family.usual and is_introduced(link) and not head.fence:
         return right.free <= link.scope.model_parameters and "partition" not in f"{link.words} {link.chain.after}"
     if letter == family.notation.base and right.has(n.Sum, n.Expectation) and not right.free & family.by_name.keys():

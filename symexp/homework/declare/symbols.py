@@ -145,7 +145,7 @@ def _is_reserved(item: Item, scope: Scope) -> bool:
 
 def _is_a_new_bound(head: Head, symbol: Symbol, scope: Scope) -> bool:
     """As L(q, θ) is, which is not the likelihood."""
-    is_of_q = any(spelled(x) in APPROXIMATIONS for x in head.arguments.all)
+    is_of_q = any(spelled(x) in APPROXIMATIONS - scope.model_parameters for x in head.arguments.all)
     return symbol.letter in objectives.LETTERS and is_of_q and symbol.key not in scope.definitions
 
 

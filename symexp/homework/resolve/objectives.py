@@ -97,7 +97,7 @@ def _forms_of(reader: Reader, symbol: Symbol, is_indexed: bool) -> list[str]:
     if reader.family and Cue.COMPLETE.search(reader.usage.prose) and purpose.likelihood:
         options.append(COMPLETE)
     if purpose.likelihood or purpose.score:
-        is_the_models = symbol.letter in reader.scope.model_letters and not Cue.LOSS.search(reader.usage.prose)
+        is_the_models = symbol.letter in reader.scope.model_letters and not (reader.family and reader.family.parameters)
         has_a_sample = reader.usage.data or reader.usage.barred or is_the_models
         options += (
             [x for x in FORMS if not (has_a_sample and x in OF_ONE_DATUM)] if reader.family else [*FORMS, COMPLETE]
@@ -112,7 +112,8 @@ def _usual_forms(reader: Reader, letter: str) -> list[str]:
         options = [form for form in options if form not in LOSSES]  # Or else any wrong sign would pass.
     if family and letter == family.notation.objective:
         own = OBJECTIVE_OF[family.notation.total, family.notation.negated]
-        options = [own, TOTAL, LIKELIHOOD] if family.usual else [own]
+        is_a_product = bool(family.parameters) and any(x.is_symbol("prod") for x in reader.items)
+        options = [own, TOTAL, LIKELIHOOD] if family.usual else [own, *[LIKELIHOOD] * is_a_product]
     if reader.purpose.is_proportional and LETTERS.get(letter, FORMS)[0] == LIKELIHOOD:
         options.insert(0, LIKELIHOOD)
     if letter in reader.usage.logged:

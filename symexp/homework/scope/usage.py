@@ -59,7 +59,12 @@ class Usage:
         for spelling, role in roles_in(prose):
             listed = split(self.formulas.get(spelling) or [], ",")
             for part in filter(None, listed if all(map(forms.only, listed)) else listed[:1]):
-                if part[0].is_name and find(part, "*") != 1:  # In "a d × d matrix", it is not d that is described.
+                # In "a d × d matrix", it is not d that is described. Nor is a law's name in "the density of N(0, 1)".
+                if (
+                    part[0].is_name
+                    and find(part, "*") != 1
+                    and not (part[1:] and law_named(part) and part[1].is_fence())
+                ):
                     self.roles[part[0].text].add(role)
         self.sought = [x for spelling in re.findall(SOUGHT, prose) if (x := self._objective(spelling))]
         self.parameters |= {letter for formula in self.sought for letter in letters_in(formula) & self.hatted}

@@ -40,7 +40,7 @@ ARGUMENTS = rf"(?:{FORMULA}|with (?:parameters|shape|mean) {FORMULA} and (?:rate
 A_SCORE = re.compile(r"(?:score|derivative)\b.{0,24}$")
 # What may be called convex or concave. The one that was named last is meant.
 CURVED = (
-    r"(?P<convex>negative log\w*\b(?!.likelihood)|normali[sz]er|partition|cumulant|exponential(?! famil))"
+    r"(?P<convex>log.sum.exp|negative log\w*\b(?!.likelihood)|normali[sz]er|partition|cumulant|exponential(?! famil))"
     r"|(?P<loss>negative (?:\w+ )?log.likelihood|loss|cost|deviance|squares|divergence|nll|minimi[sz]\w+)"
     r"|(?P<likelihood>(?:log.)?likelihood)|(?P<concave>\blog(?:arithm)?\b)"
 )

@@ -109,6 +109,11 @@ STOCK: dict[re.Pattern[str], Callable[[Link], bool]] = {
         of.(?:the|its).(?:range|interval|domain) single peak denominator numerator"""
     ): lambda goal: _is_an_estimate(goal) and not goal.page.family.hidden,
     any_of(r"(?:for.(?:every|all|any)|whatever).\$\d+\$(?:.is)?(?=\W*$)"): _is_free_of_other_parameters,
+    any_of(
+        r"""(?:side|numerator).(?:is.(?:strictly.)?decreasing|decreases)(?:.in.\$\d+\$)?
+        (?<=\$.)is.strictly.decreasing$"""
+    ): _is_an_estimate,
+    any_of(r"(?:fixed|determined).by.its.kernel"): _is_of_a_posterior,
     any_of(r"(?:coincides|same.as|also).{0,12}method.of.moments method.of.moments"): _is_matched,
     any_of(
         r"""(?:weighted.average|convex.combination|compromise|lies|interpolates).(?:of|between)(?=.the.prior.mean)
@@ -164,7 +169,9 @@ TOPICS: dict[re.Pattern[str], Callable[[Link], bool]] = {
     any_of(r"to.zero (?<!second.)(?:derivative|gradient|score).(?:is.zero|vanishes)"): _is_an_estimate,
     any_of(r"zero vanish\w*"): lambda goal: not goal.right.shape,
     any_of(r"(?:sufficient.)?statistics?"): lambda goal: "Statistic" in goal.operations or _is_of_the_form(goal),
-    any_of(r"(?:natural.)?parameters? (?:log.)?partition normaliser coefficients? canonical cumulant"): _is_of_the_form,
+    any_of(
+        r"(?:natural.)?parameters? (?:log.)?partition normaliser coefficients? canonical cumulant pieces"
+    ): _is_of_the_form,
     any_of(
         r"(?:sample|empirical|observed)(?:.(?:mean|average|variance))? moments? average observations?"
     ): lambda goal: goal.right.is_about_data or goal.left.is_about_data,

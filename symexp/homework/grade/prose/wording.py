@@ -16,7 +16,7 @@ PROPERTIES = any_of(
     always"""
 )
 UNIVERSAL = any_of(r"every any all always never must distance")  # With these, a reason is a claim of its own.
-SUPPOSED = any_of(r"independent\w* uncorrelated")  # In a definition, these claim nothing.
+SUPPOSED = any_of(r"independent\w* uncorrelated exceeds?")  # In a definition, these claim nothing.
 # After the result, any word but these and the goal's own topics says something more.
 PLAIN = any_of(
     r"""i.e e.g logarithms.are.natural in.other.words a an the this that these those it its we i us our one is are was
@@ -42,9 +42,9 @@ PLAIN = any_of(
 EQUATING = any_of(r"(?:mean|expectation|expected.value|variance|equals?)(?=.(?:is.|to.)?\$\d+\$(?!§))")
 # Uses of those words that are true wherever they are said, and are a part of the usual arguments.
 TRUISMS = any_of(
-    r"""(?:observations|data|samples?|draws|points|trials|terms|factors).(?:are.)?(?:\w+ly.)?independent(?!.of)
+    r"""(?:[a-z]{3,}s(?=.are)|observations|data|samples?|draws|points|trials|terms|factors).(?:are.)?(?:\w+ly.)?independent(?!.of)
     (?:\$\d+\$|units).are.(?:conditionally.)?independent(?!.of) conditionally.independent independently
-    independent.(?:identically|observations|data|samples?|draws|trials|given|cop(?:y|ies)|(?:random.)?variables)
+    independent.(?:identically|pairs|examples|observations|data|samples?|draws|trials|given|cop(?:y|ies)|(?:random.)?variables)
     independent.(?:standard.|\$\d+\$|(?:bernoulli|exponential|normal|gaussian|poisson|gamma|geometric)s?\b)\w*
     (?:terms?|constant|factors?|parts?).(?:\w+.){0,2}independent.of
     (?:equality|tight).{0,30}(?:is|equals|at).the.(?:true.|exact.)?posterior

@@ -17,7 +17,7 @@ from symexp.homework.grade.routes.values import Values
 from symexp.homework.scope.cues import Cue
 from symexp.homework.step import Step
 from symexp.homework.syntax.forms import differential_at, is_number
-from symexp.homework.syntax.items import walk
+from symexp.homework.syntax.items import letters_in, walk
 from symexp.language import nodes as n
 from symexp.language.signs import BOUNDS
 
@@ -158,6 +158,8 @@ def _names_a_case(step: Step, page: Page) -> bool:
     """As in "the slope is positive for λ < 1/x̄", or "if x̄ = 0 or x̄ = 1", which claim nothing."""
     chain = page.problem.chains[step.chain]
     is_bound = all(sign.text in BOUNDS for sign in chain.signs)
+    if is_bound and chain.trailing and letters_in(chain.sides[0]).isdisjoint(page.scope.model_names):
+        return True  # It is the range of the t in M(t).
     is_a_value = len(chain.sides) == 2 and (is_number(chain.sides[1]) or bool(A_ROOT.search(chain.before)))
     return chain.inline and (is_bound or is_a_value) and bool(Cue.CASE.search(OTHER_CASES.sub("", chain.before)))
 

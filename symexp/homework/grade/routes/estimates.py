@@ -23,17 +23,21 @@ from symexp.homework.grade.routes.route import (
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.scope.cues import Cue
 from symexp.homework.scope.symbols import MODE, symbol_of
+from symexp.homework.syntax.items import spelled
 from symexp.language import build
 from symexp.language import nodes as n
 
 NO_SCORE = "the result is right, but it was not found to come from the model's likelihood"
-SCORE_WORDS = re.compile(
-    r"score|deriv|differentiat|gradient|first.order|stationar|likelihood|projection", re.IGNORECASE
-)
+UNCONSTRAINED = "it does not use that the weights sum to 1"
+SCORE_WORDS = re.compile(r"score|deriv|differentiat|gradient|first.order|stationar|likelihood", re.IGNORECASE)
 MATCHING_WORDS = re.compile(
     r"moment.matching|exponential.famil|sufficient"
     r"|(?:MLE|likelihood)[^.]{0,60}(?:match|equates|(?:expected \w+|mean) equal)",
     re.IGNORECASE,
+)
+A_PROJECTION = re.compile(r"orthogonal projection")
+A_CONSTRAINT = re.compile(
+    r"(?i)constraint|subject to|lagrang|multiplier|gibbs|jensen|softmax|logits|match|sum to (?:one|\$?1)"
 )
 AN_OBJECTIVE = re.compile(r"likelihood|\bM.step", re.IGNORECASE)
 NAMING_THE_SCORE = re.compile(r"(?:(?:derivative|score|gradient)(?: \S+){0,5} is|^differentiating)\W*$", re.IGNORECASE)
@@ -61,11 +65,23 @@ class Solving:
         results = [link for link in from_chain_starts(links) if self._is_result(link)]
         slopes = [link for link in links if is_worked_derivative(link) or named_order(link) == 1]
         is_shown = self._is_derived(slopes, results)
+        if is_shown and slopes and results and self._ignores_the_simplex():
+            return Route(chains_of(links), 1, ended=True, doubts=[Doubt(UNCONSTRAINED, results[-1].step)])
         if (is_shown or self.at_once) and (results or (not self.unknown and self._is_implied())):
             return Route(chains_of(links), sound_steps(links), reached=True, ended=True)
         if not slopes and not is_shown:
             return self._unstarted(results)
         return self._underived(slopes) if results else self._unsolved(slopes)
+
+    def _ignores_the_simplex(self) -> bool:
+        """Whether the unknown's entries sum to 1, and neither words nor a formula make use of that."""
+        if not self.likelihood.is_on_a_simplex:
+            return False
+        sums = (x for link in self.links for side in link.sides for x in side.written if isinstance(x, n.Sum))
+        is_summed = any(isinstance(x.body, n.Index) and x.body.array == self.likelihood.target for x in sums)
+        page = self.links[0].page
+        is_summed |= any("sum" in spelled(side) for x in page.remarks_beside(self.links) for side in x.sides)
+        return not (is_summed or A_CONSTRAINT.search(page.problem.usage.prose))
 
     def _is_derived(self, slopes: Sequence[Link], results: Sequence[Link]) -> bool:
         """Whether the work starts from this model's likelihood."""
@@ -73,7 +89,8 @@ class Solving:
             return True
         right = [link for link in self.links if link.is_right]
         has_likelihood = self.in_words.has_likelihood or any(map(self.likelihood.is_stated, right))
-        if self._has_score_equation(results, right, has_likelihood):
+        is_projected = any(A_PROJECTION.search(x.chain.before) for x in right)  # That leads to the normal equations.
+        if self._has_score_equation(results, right, has_likelihood or is_projected):
             return True
         if has_likelihood and self._shows_the_score(right):
             return True
@@ -180,7 +197,9 @@ class Solving:
     def _has_score_equation(self, results: Sequence[Link], right: Sequence[Link], has_likelihood: bool) -> bool:
         """Whether the score is set to 0 without being named, or the moments are matched."""
         is_matching = self._is_matching(right)
-        if is_matching and (self._matches_every_moment(results, right) or any(map(self._is_its_own_mean, right))):
+        if is_matching and (
+            self._matches_every_moment(results, right) or any(map(self._is_its_own_mean, from_chain_starts(right)))
+        ):
             return True
         is_worked = any(a.is_score and not b.is_derivative for x in from_chain_starts(right) for a, b in x.both_ways)
         is_after_result = False  # What comes after it may have been worked backwards.

@@ -7,7 +7,6 @@ objective nor a wrong derivative need make a step wrong, and both are looked for
 import re
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
-from itertools import chain
 from math import isclose
 
 from symexp.homework.grade.routes import shapes as s
@@ -39,7 +38,7 @@ class Likelihood:
         self.objective = objective or n.Objective(self.family.theta)
         self.parameters = [x.name for x in self.family.usual or self.family.parameters] or [self.family.theta.text]
         # There, formulas that are equal have slopes that differ by a number.
-        self._is_on_a_simplex = any(x.name == unknown and x.domain.has(n.Simplex) for x in self.family.usual)
+        self.is_on_a_simplex = any(x.name == unknown and x.domain.has(n.Simplex) for x in self.family.usual)
         found = (x for x in from_chain_starts(links) if x.step.kind == "optimum" and x.right.is_about_data)
         named = {x.left.spelled_out: x.right.node for x in found if self.target.text not in x.right.node.free}
         others = [n.Name(name) for name in self.parameters if name != self.target.text]
@@ -59,7 +58,7 @@ class Likelihood:
         estimates = (*self._estimates, *(x for x in fixed if x.variable not in {y.variable for y in self._estimates}))
         for slots in dict.fromkeys([fixed, estimates]):
             ours, theirs = (n.Let(slots, x) if slots else x for x in pair)
-            if (line := self.values.line(ours, theirs, context)) and (line.is_exact or self._is_on_a_simplex):
+            if (line := self.values.line(ours, theirs, context)) and (line.is_exact or self.is_on_a_simplex):
                 return line.scale
         return None
 
@@ -146,13 +145,21 @@ class Likelihood:
         terms = [term for term in build.terms_of(side.node) if self.target.text in term.free]
         if len(terms) != 1 or link.step.kind != "identity" or link.left.node == side.node:
             return False
-        squares = [x.base for x in terms[0].walk() if isinstance(x, n.Pow) and x.exponent == build.TWO]
-        turned = (x.operand for x in terms[0].walk() if isinstance(x, n.Transpose) and isinstance(x.operand, n.Add))
-        at_estimate = (n.Slot(self.target.text, estimate.right.node),)
-        of_vectors = (n.Relation(n.Let(at_estimate, n.Add((x, self.target))), estimate.right.node) for x in turned)
-        zeros = chain(of_vectors, (n.Relation(n.Let(at_estimate, n.Add((x, build.ONE))), build.ONE) for x in squares))
-        is_least = any(self.values.holds(x, side.statement) for x in zeros) or _is_a_divergence(terms[0], estimate)
+        is_least = any(self._is_zero_at(estimate, x, side.statement) for x in _squared(terms[0]))
+        is_least = is_least or _is_a_divergence(terms[0], estimate)
         return (is_least or is_bounded) and (self.is_a_form(side) or self.is_a_loss(side.node, side.statement))
+
+    def _is_zero_at(self, estimate: Link, formula: Node, context: Statement) -> bool:
+        """The estimate may be that of one entry."""
+        value = self._at_the_old_values(estimate.right.node)
+        is_an_entry = isinstance(estimate.left.spelled_out, n.Index)
+
+        def put_in(part: Node) -> Node | None:
+            whole = part.array if is_an_entry and isinstance(part, n.Index) else part
+            is_closed = isinstance(part, n.Shorthand) and self.target.text not in part.free
+            return value if whole == self.target else part if is_closed else None
+
+        return bool(self.values.holds(n.Relation(n.Add((build.transform(formula, put_in), value)), value), context))
 
     def is_a_form(self, side: Side) -> bool:
         """Whether it is the likelihood or its logarithm, but for a scale and a constant."""
@@ -213,6 +220,13 @@ class Likelihood:
             return False
         line = self.values.line(side.node, self.objective, side.statement)
         return not line or (is_written and not line.is_exact)
+
+
+def _squared(term: Node) -> Iterator[Node]:
+    """The a - b of (a - b)², or of (a - b)ᵀ M (a - b)."""
+    for x in term.walk():
+        if isinstance(x, n.Transpose) or (isinstance(x, n.Pow) and x.exponent == build.TWO):
+            yield x.args[0]
 
 
 def _is_a_divergence(term: Node, estimate: Link) -> bool:

@@ -98,4 +98,4 @@ class Posterior:
             return False
         inside = forms.joined([[forms.made("letter", self.unknown[0].name, law[0])], law[1].inside], "|")
         readings = page.readings([law[0], forms.bracketed(inside)])
-        return any(self.are_alike(side, x) for side in readings for x in (self.itself, *others))
+        return any(self.is_the_product(x, [side.node], side) for side in readings for x in (self.itself, *others))

@@ -43,6 +43,7 @@ AGAINST_WRONG: list[Policy] = [
     blind_spots.other_notation,
     blind_spots.complex_numbers,
     blind_spots.described_in_words,
+    blind_spots.law_in_words,
     blind_spots.misread_shapes,
     blind_spots.mean_over_data,
     blind_spots.beyond_the_sample,

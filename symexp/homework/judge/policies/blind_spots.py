@@ -76,6 +76,19 @@ def lost_subscript(case: Case) -> str | None:
     return None
 
 
+def law_in_words(case: Case) -> str | None:
+    """Beside a q, a p may be the standard normal, and not the model. And "its mgf" may be that of Y = log X."""
+    scope, letters = case.link.scope, case.reading.reader.letters
+    laws = filter(None, (named_in(split(x, "=", "sim")[-1]) for x in scope.usage.formulas.values()))
+    is_named = "standard normal" in scope.usage.prose or any(all(map(forms.is_number, x.arguments)) for x, _ in laws)
+    if case.is_given and is_named and ({"p", "q"} <= letters or {"f", "g"} <= letters):
+        return "words give its densities laws that symexp cannot follow"
+    others = (x for x in scope.definitions.values() if x.head.item.text in RANDOM_LETTERS and not x.head.fence)
+    if case.link.restated and Cue.SUMMARY.search(case.link.chain.sentence) and any(others):
+        return "it is not clear which variable the words before it are about"
+    return None
+
+
 def unfamiliar_words(case: Case) -> str | None:
     """Where words that we do not know set the scene or name the left side, it takes a small repair to show a slip."""
     link, head = case.link, forms.head_of(case.link.chain.sides[0])
