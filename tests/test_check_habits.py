@@ -279,7 +279,7 @@ uu :: - :: For probability vectors with $q_i>0$, $\chi^2(p\|q)=\sum_i\frac{(p_i-
 dur :: poisson-regression :: The fitted model is $\log\hat\mu=0.5+0.3x$. At $x=5$ it predicts $\hat\mu=e^2\approx7.39$ events.
 drrr :: geometric :: In terms of the mean $m=(1-\pi)/\pi$: $\pi=\frac1{1+m}$, and $p(x)=\frac{m^x}{(1+m)^{x+1}}$, and $\operatorname{Var}(x)=m(1+m)$
 drr :: poisson :: Let $m=1/\lambda$. Then $\lambda=\frac1{m}$, and $\operatorname{Var}(x)=1/m$
-ddr :: x ~ Normal(0, 1/tau) :: Write $x = z/\sqrt\tau$ with $z$ standard normal. The entropy of $z$ is $H(z) = E\left[\frac12\log2\pi + \frac{z^2}{2}\right]$. $$H(p) = H(z) + \log\frac{1}{\sqrt\tau} $$
+drr :: x ~ Normal(0, 1/tau) :: Write $x = z/\sqrt\tau$ with $z$ standard normal. The entropy of $z$ is $H(z) = E\left[\frac12\log2\pi + \frac{z^2}{2}\right]$. $$H(p) = H(z) + \log\frac{1}{\sqrt\tau} $$
 dr :: weibull-known-shape :: The hazard is the density over the survival function: $$h(t)=\frac{\frac k\lambda(t/\lambda)^{k-1}e^{-(t/\lambda)^k}}{e^{-(t/\lambda)^k}}=\frac{kt^{k-1}}{\lambda^k}.$$
 dur :: binomial :: For five trials with $p=0.2$, $P(X\le1)=0.8^5+5(0.2)(0.8)^4=0.73728$.
 ru :: beta :: For $\alpha,\beta>1$, setting $\frac{\alpha-1}{x}-\frac{\beta-1}{1-x}=0$ gives the mode $x=\frac{\alpha-1}{\alpha+\beta-2}$.
@@ -292,7 +292,7 @@ dd :: - :: We get a Gamma with shape $a = c+x$ and rate $b = d+1$. It has mean $
 r :: rbm :: $$Z = \sum_{v}\sum_{u_1}\cdots\sum_{u_M} e^{\theta^T T(v,u)}$$
 r :: rbm :: $$Z = \sum_{v}\sum_{u_1}\sum_{u_2}\cdots\sum_{u_M} e^{\theta^T T(v,u)}$$
 rr :: pareto :: For $\alpha>1$, $E[X]=\int_{x_m}^\infty\alpha x_m^\alpha x^{-\alpha}dx=\frac{\alpha x_m}{\alpha-1}$.
-ur :: bernoulli :: The third central moment is $E[(X-p)^3]=p(1-p)^3-(1-p)p^3=p(1-p)(1-2p)$.
+rr :: bernoulli :: The third central moment is $E[(X-p)^3]=p(1-p)^3-(1-p)p^3=p(1-p)(1-2p)$.
 rr :: pareto :: For $t\ge x_m$, $P(X>t)=\int_t^\infty\frac{\alpha x_m^\alpha}{x^{\alpha+1}}dx=\left(\frac{x_m}t\right)^\alpha$.
 u :: gaussian-known-variance :: $\operatorname{Var}(X_{n+1}-\bar X)=\sigma^2\left(1+\frac1n\right)$
 """

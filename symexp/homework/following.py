@@ -40,7 +40,17 @@ from symexp.homework.syntax.items import Item, Items, Unread
 from symexp.language import nodes as n
 
 # No list of forms foresees all that people type, and one step must not cost the others their marks.
-MISHAPS = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, MemoryError, RuntimeError, SymexpError)
+MISHAPS = (
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    AssertionError,
+    MemoryError,
+    RuntimeError,
+    SymexpError,
+)
 LOST = "symexp could not follow it"
 A_RESULT = "it is given as a result, and symexp cannot derive it from what the page declares"
 IN_FORMULAS = (unwritten.density_in_words, unwritten.approximation_by_name, bayes.with_its_subject)

@@ -106,7 +106,7 @@ def _other_letters(usage: Usage, family: Family, taken: set[str]) -> Iterator[tu
     if count in usage.letters and count.upper() in family.constants.keys() - usage.letters and not has_a_sample(usage):
         yield count, count.upper()
     # For a waiting time, books differ on which outcome's chance it is.
-    chances = (usage.complemented & {"pi"} - taken) | (usage.alone & {"p"}) if family.is_finite else ()
+    chances = (usage.complemented & {"pi"} - taken) | (usage.alone & {"p"} - usage.valued) if family.is_finite else ()
     if len(chances) == 1 and (chance := _unwritten_chance(usage, family)):
         yield min(chances), chance
     elif has_theta_for_a_chance(usage, family):

@@ -136,7 +136,8 @@ def standing(head: Head, link: Link) -> Standing:
 def _is_free_of_the_parameters(head: Head, link: Link) -> bool:
     """As f(x) = x² is. Unless words call it the given model's density, it is some other function."""
     is_plain = all(link.scope.variable(x) or x == "e" for x in link.scope.letters_through(link.sides[1]))
-    return link.scope.is_given and bool(head.fence) and is_plain and not (head.under or Cue.DENSITY.search(link.words))
+    is_new = bool(head.fence) and not (head.under or head.item.primes or "f" in link.scope.defined_letters)
+    return link.scope.is_given and is_new and is_plain and not Cue.DENSITY.search(link.words)
 
 
 def _is_reserved(item: Item, scope: Scope) -> bool:

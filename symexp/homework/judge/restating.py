@@ -61,8 +61,9 @@ def _takes_arguments(name: Item, fence: Item) -> bool:
 
 def _is_the_formula(run: Items, rest: Items, formula: Items) -> bool:
     """Perhaps with a power on it. One that starts with an operator must also end where the term does."""
+    can_be_raised = not formula[-1].upper and (len(formula) == 1 or formula[-1].kind == "fence")  # EX² is no (EX)².
     is_same = spelled(run) == spelled(formula) or (
-        not formula[-1].upper and spelled([*run[:-1], replace(run[-1], upper=[])]) == spelled(formula)
+        can_be_raised and spelled([*run[:-1], replace(run[-1], upper=[])]) == spelled(formula)
     )
     is_closed = formula[0].kind == "letter" or formula[-1].kind == "fence" or len(formula) == 1
     return is_same and (is_closed or not rest or rest[0].is_symbol(*forms.SIGNS))

@@ -203,7 +203,8 @@ def _energy(use: Use) -> Node | None:
     at, given = use.item, forms.Arguments(use.arguments.of, []) if use.arguments.all else None
     letters = [forms.made("letter", x, at) for x in (family.notation.base, family.notation.statistic)]
     base, statistic = (model.applied(use.reader, x, use.reader.symbol(x), given) for x in letters)
-    assert base is not None and statistic is not None
+    if base is None or statistic is None:
+        return None
     use.reader.guess("the energy is the model's", [0])
     theta = arithmetic.expression(use.reader, [forms.made("letter", family.theta.text, at)])
     return n.Neg(n.Add((build.log(base), n.Dot(theta, statistic))))

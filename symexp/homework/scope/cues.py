@@ -16,7 +16,7 @@ class Cue(Enum):
     CONCLUDING = r"\b(?:then|hence|thus|therefore|so|gives?|yields?|get|obtain|follows that)(?: for \$[^$]*\$)?\W*$"
     FOUND = (
         r"\b(?:m(?:ax|in)im\w+(?: \$[^$]*\$)?|conjugate|dual|MLE|(?:MAP|ML|likelihood) estimat\w+"
-        r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|optimum is"
+        r"|(?:predictive|posterior)(?: density)?|mode|median|quantile|stationary(?: point)?|optimum is|solution"
         r"|Jeffreys\S* (?:prior|rule)(?: for [\w$ ]+?)?)"
         r" (?:is(?: at)?|at|gives)(?: then| thus| therefore)?\W*$|^solving\b|\bsolves\b.*\bso\W*$"
         r"|\b(?:peaks|vanishes|occurs|attained|reached|largest|smallest|least|zero|m(?:ax|in)imi[sz]ed over \S+) at\W*$"

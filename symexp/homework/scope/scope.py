@@ -108,9 +108,9 @@ class Objective(NamedTuple):
 
 
 def _has_the_look(item: Item, key: Key) -> bool:
-    """Whether it has the accent, the script and the primes of a defined symbol. A formula for θ̂ says nothing of θ."""
+    """Whether it has the accent, script, label and primes of a defined symbol. A formula for θ̂ says nothing of θ."""
     mark, _, _ = key[0].rpartition("~")
-    if key[0].count("'") > item.primes:
+    if key[0].count("'") > item.primes or ("_" in key[0] and item.is_bare):
         return False
     return not mark or mark == (item.accent or "mathcal" * (item.font == "script"))
 

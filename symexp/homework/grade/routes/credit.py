@@ -24,7 +24,7 @@ from symexp.language.signs import BOUNDS
 FREE = ("carried", "undone")  # Wrong steps that only follow from an earlier slip.
 OTHER_CASES = re.compile(r"(?:\$[^$]*\$,? (?:or|and) )+$")
 A_ROOT = re.compile(r"\b(?:zero|vanishes) at\W*$")
-A_KNOWN_MODE = re.compile(r"\bmode of an? ")
+A_KNOWN_MODE = re.compile(r"\bmode of (?:such )?an? |\bits mode at\b")
 WORDS = ("word", "text", "bad")
 MISREADINGS = ("unbound", "index")
 ON_A_FALSE_START = 0.5  # The largest share where the very first step is wrong.

@@ -71,11 +71,9 @@ class Groundwork:
             f"{variable.name}={x.value}" for x in points if isinstance(x, n.Number)
         }
         is_cut_short = len(named) == 1 and "otherwise" not in self.page.problem.usage.prose.lower()
-        return (
-            bool(points)
-            and not is_cut_short
-            and all(self.has(n.Let((n.Slot(variable.name, x),), wanted)) for x in points)
-        )
+        if not points or is_cut_short or not all(self.has(n.Let((n.Slot(variable.name, x),), wanted)) for x in points):
+            return False
+        return bool(named) or self.values.varies(wanted, [variable.name], self.link.left.statement) is not False
 
     def has_summed(self, moment: n.Expectation | n.Covariance) -> bool:
         """Whether one of the sums has its terms, but for a factor."""

@@ -40,6 +40,9 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
     is_of_a_moment = link.left.is_derivative and link.left.sums and all(map(is_moment, link.left.sums))
     if is_of_a_moment and not any(map(_differentiates_the_density, before)):
         return False  # The slope of a mean takes that of p, whatever is known of A.
+    is_a_second_slope = link.left.order == left.order > 1 and forms.goal.right.sums
+    if is_a_second_slope and not any(x.left.order > 1 and not x.step.is_definition for x in before):
+        return False  # The first slope is only half the way.
     worked = chains_of(filter(_works_something_out, before)) - formulas
     is_on_the_way = link.left.node != left.node and link.right.shape != forms.goal.right.shape
     if is_on_the_way and _shows_a_mean(link, before) and forms.is_unworked(link.left):
