@@ -6,5 +6,6 @@ takes formulas for the likelihood, summaries.py those for a mean or a variance, 
 laws.py takes densities, unwritten.py those that are given in words, and normalising.py finds their ranges and
 normalisers. standard_form.py takes a student's own h, T, η and A. differentials.py reads a substitution's du.
 derived.py takes the laws that are results. representations.py takes a variable that is built from others.
+letters.py has the page's own letters for the model's, and bayes.py the words that stand for a prior or a posterior.
 unexplained.py guesses at letters that the page never explains. traces.py keeps what each step leaves behind.
 """

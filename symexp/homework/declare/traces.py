@@ -1,5 +1,6 @@
 """What a step leaves behind for later ones: objectives, guesses borne out, plainer meanings, premises and facts."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -45,11 +46,12 @@ def _sums_over_data(node: n.Node) -> bool:
 
 
 def with_defined_objective(link: Link, scope: Scope) -> Scope:
-    """After L(θ) = …, or a formula for any other capital of something that is estimated."""
+    """After L(θ) = …, or a formula for a capital or a likelihood of something that is estimated."""
     own = None if link.position else _definition_by(link.chain, scope)
     if not own or not (head := link.chain.equated):
         return scope
-    is_of_estimate = head.fence and head.item.text.isupper() and letters_in(head.fence.inside) & scope.usage.hatted
+    is_named = head.item.text.isupper() or re.search(r"likelihood|posterior", link.chain.sentence)
+    is_of_estimate = head.fence and is_named and letters_in(head.fence.inside) & scope.usage.hatted
     if head.item.text not in OBJECTIVES and (not is_of_estimate or head.item.text in scope.model_letters):
         return scope
     letters = {x[0].text for x in head.arguments.all if x[0].is_name and not scope.variable(x[0].text)}

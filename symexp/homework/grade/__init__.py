@@ -1,6 +1,7 @@
 """Marking a whole class.
 
-assignment.py checks the questions, and stored.py the tables of a file. Then marking.py takes each student through:
+assignment.py checks the questions, asked.py what each gives and asks, and stored.py the tables of a file.
+Then marking.py takes each student through:
     intake/   finds the student's text, and divides it among the questions
     routes/   finds how the checked steps lead to a goal, and what that earns
     results/  writes the marks, the feedback and the queue for review

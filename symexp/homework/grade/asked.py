@@ -91,7 +91,7 @@ def _given(text: str, macros: dict[str, Macro] | None) -> Given:
     parts, _ = read_document([Source(text, GIVEN)], macros)
     if not any(isinstance(part, Math) for part in parts):
         raise SymexpError("'given' has no formula. Write it as a sentence, with each formula between dollar signs.")
-    return Given(text, [*parts, Heading("", "section")])
+    return Given(text, [*parts, Heading("…", "section")])  # Its last sentence leads up to nothing that follows.
 
 
 def _refusal(what: str, step: Step, subject: Subject) -> SymexpError:

@@ -42,12 +42,20 @@ def expression(reader: Reader, items: Items) -> Node:
     items = endpoints.evaluated_at(reader, forms.paired_bars(items))
     if forms.has_dots(items):
         items = dots.without_dots(items)
+    if not items[1:] and _is_a_column(items[0]):
+        items = [replace(items[0], upper=[])]
     terms, rest = list[Node](), items
     while rest:
         start = rest
         node, rest = signed(reader, rest, term)
         terms.append(reader.noted(node, start[: len(start) - len(rest)]))
     return reader.noted(n.Add(tuple(terms)) if terms[1:] else terms[0], items)
+
+
+def _is_a_column(item: Item) -> bool:
+    """Standing alone, (a, b)ᵀ is a row that has been turned, and so the plain vector."""
+    is_turned = len(item.upper) == 1 and forms.is_transpose_mark(item.upper[0]) and not item.lower
+    return is_turned and item.kind == "fence" and item.text in "([" and find(item.inside, ",") is not None
 
 
 def signed(reader: Reader, items: Items, take: Callable[[Reader, Items], Taken]) -> Taken:

@@ -47,6 +47,8 @@ class Claims:
     def _is_a_claim(self, clause: Clause) -> bool:
         """That was not found true."""
         text = w.TRUISMS.sub("", clause.text)
+        if w.A_FALLING_SLOPE.search(clause.sentence) and not clause.is_afterthought:
+            text = re.sub(r"decreas\w+", "", text)
         if tested := clause.is_afterthought and self._behaviour.tested(text):
             phrase, is_true = tested
             if not is_true:

@@ -56,6 +56,7 @@ TRUISMS = any_of(
     (?:it|density).(?:integrates|sums).to.one
     score.always.has (?:is|are).always.(?:\d|zero) none.other same.as.the.(?:claim|result|goal|right)"""
 )
+A_FALLING_SLOPE = any_of(r"(?:this|it|which).(?:is.(?:\w+.)?decreasing|decreases).{0,16}so.(?:its|the).(?:zero|root)")
 # A sentence with one of these explains a step, even if it comes afterwards.
 EXPLAINING = any_of(
     r"""(?:first|second|third|last|final|middle|boundary|cross).(?:line|step|equality|inequality|sum|integral|term)s?

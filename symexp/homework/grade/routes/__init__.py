@@ -9,6 +9,8 @@ Show that: identities.py, by deduction.py, from the goal in any of its forms (go
     They ask what the goal leaves to be worked out (pending.py), and how far a side has come (forms.py, written_out.py).
     groundwork.py says which of the model's own formulas are on the page, and posteriors.py what Bayes' rule needs.
     generators.py tests a function that a moment is read off.
+    said.py has the steps that are made in words, by the names in names.py, and circles.py words that lean on the goal.
+Find the posterior: conjugacy.py.
 Find the estimate: estimates.py, from what likelihood.py and in_words.py find to be this model's score.
 Put it in standard form: pieces.py.
 """

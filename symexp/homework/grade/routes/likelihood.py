@@ -180,7 +180,7 @@ class Likelihood:
                     yield Doubt(WRONG_SLOPE, link.step)
             elif link.left.order == 1 and link.step.kind == "optimum" and link.right.is_about_data:
                 own = self.scale(link.right.node, link.right.statement)  # Of a Q that only words define.
-                if own and not self._has_fitting_sign(link, own):
+                if own and not (self._has_fitting_sign(link, own) and self._has_fitting_size(link, own)):
                     yield Doubt(WRONG_SLOPE, link.step)
             elif (order := named_order(link)) == 0:
                 scale = self.scale_of_objective(link.right.node, link.right.statement)
@@ -205,6 +205,12 @@ class Likelihood:
         is_a_loss = bool(A_LOSS.search(link.words)) or (head is not None and head.item.text in ("J", "NLL"))
         is_the_models = head is not None and head.item.text == self.family.notation.objective and scale > 0
         return (scale > 0) != self.family.notation.negated or is_a_loss or is_the_models
+
+    def _has_fitting_size(self, link: Link, scale: float) -> bool:
+        """A loss may have any factor. Otherwise it is of the mean over the data, or of their sum."""
+        mean = n.Div(link.right.node, n.Name(self.family.notation.count))
+        scales = (scale, self.scale(mean, link.right.statement) or 0)
+        return bool(A_LOSS.search(link.words)) or any(isclose(abs(x), 1, rel_tol=1e-5) for x in scales)
 
     def has_stray_constant(self, side: Side) -> bool:
         """Terms that are free of the parameters may be left out. Those that are written must be right."""

@@ -61,6 +61,7 @@ AGAINST_WRONG: list[Policy] = [
     hypotheses.unstated_hypothesis,
     hypotheses.unstated_range,
     hypotheses.unwritten_parameter,
+    hypotheses.which_member,
     allowances.proportional_in_one,
     allowances.dropped_constant,
     allowances.other_convention,

@@ -254,7 +254,9 @@ def _may_explain_the_failure(case: Case, name: str, letter: str) -> bool:
         return is_lone or None in roles or is_unexplained
     if not is_lone or _stands_for_another(case, letter):
         return is_lone
-    is_parameter = scope.is_parameter(letter) and (scope.laws or scope.objectives or scope.definitions)
+    is_parameter = scope.is_parameter(letter) and (
+        scope.laws or scope.objectives or (scope.definitions and letter not in scope.usage.hatted)
+    )
     return not (is_parameter or _is_cancelled(case, name) or case.has_repair)
 
 

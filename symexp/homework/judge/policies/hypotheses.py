@@ -125,6 +125,17 @@ def unstated_range(case: Case) -> str | None:
     return None
 
 
+def which_member(case: Case) -> str | None:
+    """On a page about μ₀ and μ₁, a mean or a density that names neither may be that of either."""
+    family, scope, relation = case.judge.model, case.link.scope, case.statement.relation
+    if not family or case.finding.at_optimum or not relation.has(*MODEL_NODES):
+        return None
+    for name in (x.name for x in family.usual if not isinstance(x.domain, n.Array)):
+        if name in relation.free and name not in scope.usage.alone and len(scope.usage.numbered.get(name, ())) > 1:
+            return f"it is not clear which of your values of {root_name(name)} its law has"
+    return None
+
+
 def unwritten_parameter(case: Case) -> str | None:
     """A page that never writes the model's intercept, or its centre, may be about the member in which that is 0."""
     family, scope, relation = case.judge.model, case.link.scope, case.statement.relation

@@ -43,6 +43,9 @@ def rests_on_groundwork(link: Link, before: Sequence[Link], forms: Forms) -> boo
     is_a_second_slope = link.left.order == left.order > 1 and forms.goal.right.sums
     if is_a_second_slope and not any(x.left.order > 1 and not x.step.is_definition for x in before):
         return False  # The first slope is only half the way.
+    is_the_covariance = left.order > 1 and link.right.shape == forms.goal.right.shape and link.right.sums
+    if is_the_covariance and not any(x.left.order == 1 or x.left.sums for x in before if not x.left.is_information):
+        return False  # It comes from a score or a mean.
     worked = chains_of(filter(_works_something_out, before)) - formulas
     is_on_the_way = link.left.node != left.node and link.right.shape != forms.goal.right.shape
     if is_on_the_way and _shows_a_mean(link, before) and forms.is_unworked(link.left):
