@@ -92,6 +92,14 @@ def form_found(link: Link, head: Head, attempt: Attempt) -> str:
 def with_letter(link: Link, head: Head, body: Items, attempt: Attempt) -> Scope:
     """From here on the letter means this formula. The given model's own letter stays the model's objective."""
     scope, form = link.scope, form_found(link, head, attempt)
+    plain = head._replace(item=replace(head.item, primes=0))
+    if (
+        head.item.primes
+        and scope.family
+        and (meant := form_found(link, plain, attempt))
+        and head.item.text not in scope.defined_letters
+    ):
+        link = replace(link, scope=symbols.with_definition(plain, [], link, meant))  # ℓ′ settles what ℓ″ is of.
     # It may be differentiated in them.
     has_own_symbols = letters_in(body) & scope.defined_letters - scope.model_parameters
     if form and scope.family and attempt.reading and attempt.statement and not has_own_symbols:

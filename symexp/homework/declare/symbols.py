@@ -336,7 +336,8 @@ def named_at_the_end(link: Link, attempt: Attempt) -> Head | None:
     head = forms.head_of(right)
     if link.sign != "=" or not head or head.under or not attempt.reading or not is_definable(head, left, scope):
         return None
-    if Cue.SUBJECT_TO.search(link.chain.sentence):
+    is_counted = head.item.text in ("n", "N") and Cue.CONCLUDING.search(link.chain.sentence)  # "So ∑ rᵢ = N."
+    if is_counted or Cue.SUBJECT_TO.search(link.chain.sentence):
         return None
     is_last = link.position + 1 == len(link.chain.signs)  # Then a symbol that words have mentioned may be a result.
     earlier = (scope.usage.formulas.get(x, []) for x in re.findall(FORMULA, link.chain.before * is_last))

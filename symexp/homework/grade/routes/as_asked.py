@@ -28,7 +28,7 @@ def as_asked(goals: Sequence[Link], steps: Sequence[Step], page: Page, values: V
             return as_a_definition(step)  # It gives the result a name of its own, such as KL.
         if step.verdict == "right" or step is not firsts[step.chain]:
             return step
-        if is_about_the_optimum and step.policy == only_at_optimum.__name__:  # It need not say that it is meant there.
+        if is_about_the_optimum and _is_meant_at_the_optimum(step):
             return replace(_right(step), kind="optimum")
         if is_about_the_optimum and _only_drops_constants(step, page):
             return _right(step)
@@ -36,6 +36,12 @@ def as_asked(goals: Sequence[Link], steps: Sequence[Step], page: Page, values: V
 
     goal = goals[-1]
     return [_under_the_goals_law(_in_the_unknown(excused(step), goal, values), goal, values) for step in steps]
+
+
+def _is_meant_at_the_optimum(step: Step) -> bool:
+    """It need not say so. A formula for a derivative is never meant only there."""
+    is_a_slope = step.statement is not None and isinstance(step.statement.relation.lhs, n.Derivative)
+    return step.policy == only_at_optimum.__name__ and not is_a_slope
 
 
 def _only_drops_constants(step: Step, page: Page) -> bool:

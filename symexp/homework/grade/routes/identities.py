@@ -31,10 +31,12 @@ from symexp.homework.grade.routes.route import (
 from symexp.homework.grade.routes.said import with_what_is_said
 from symexp.homework.grade.routes.values import Values
 from symexp.homework.syntax.forms import is_number
+from symexp.homework.syntax.items import spelled
 from symexp.language import nodes as n
 from symexp.language.signs import STRICT
 
 NO_CONSTANT = "it finds the right slope, and nothing settles the constant"
+REDEFINED = "it gives another meaning to the symbol that the goal is about"
 BY_CHANCE = "a step takes the wrong derivative, and holds only by chance"
 NOT_GENERATING = "a moment is read off a function that was not found to generate the moments"
 PUTTING_IN = re.compile(r"substitut|replac|plug|finish|complet|gives the|\busing\b", re.IGNORECASE)
@@ -137,6 +139,8 @@ class _Search:
     def _ended(self, own: Sequence[Link], needed: Sequence[Link], is_sound: bool) -> Route:
         narrowed = _in_a_special_case(self.links, needed)
         doubts = [Doubt(NOT_GENERAL, link.step) for link in (*needed, *narrowed) if self.values.fails_somewhere(link)]
+        doubts += [Doubt(NOT_GENERAL, x.step) for x in narrowed if x in needed and jumps_to_the_end(x, [], self.forms)]
+        doubts += [Doubt(REDEFINED, link.step) for link in self.links if self._redefines_the_left(link)]
         doubts += [Doubt(NOT_GENERAL, link.step) for link in _on_the_diagonal(self.goal, self.links)]
         doubts += [Doubt(NO_CONSTANT, self.links[-1].step)] * self._leaves_a_constant_open()
         doubts += [Doubt(BY_CHANCE, link.step) for link in self.links if _mistakes_the_order(link)]
@@ -146,6 +150,11 @@ class _Search:
         quoted = (x for x in self.work[:-1] if x.gap == self.goal.gap and is_taken_as_given(x))
         doubts += [Doubt(CIRCULAR, link.step) for link in quoted]
         return Route(chains_of([*own, *self.leaps]), sound_steps(own), is_sound and not doubts, True, doubts[:1])
+
+    def _redefines_the_left(self, link: Link) -> bool:
+        """As H = E[log p] does, where the goal's H is the entropy."""
+        own, asked = (spelled(x.chain.sides[0]) for x in (link, self.goal))
+        return link.step.is_definition and own == asked and not self.values.are_equal(link.right, self.goal.left)
 
     def _leaves_a_constant_open(self) -> bool:
         """The slopes of the two sides are compared, or that of A is all that ties it to the density."""

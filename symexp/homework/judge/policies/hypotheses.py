@@ -15,6 +15,7 @@ from symexp.homework.judge.policies.case import Case
 from symexp.homework.judge.statements import MODEL_NODES, has_data
 from symexp.homework.resolve.defaults import ANY_SIZE, CODE_LETTERS, COVARIANCE, LENGTH_LETTERS, WHOLE_LETTERS
 from symexp.homework.scope.cues import Cue
+from symexp.homework.syntax.items import walk
 from symexp.language import build
 from symexp.language import nodes as n
 from symexp.language.names import root_name, split_name
@@ -126,12 +127,13 @@ def unstated_range(case: Case) -> str | None:
 
 
 def which_member(case: Case) -> str | None:
-    """On a page about μ₀ and μ₁, a mean or a density that names neither may be that of either."""
+    """On a page about μ₀ and μ₁, a mean that names neither may be under either."""
     family, scope, relation = case.judge.model, case.link.scope, case.statement.relation
-    if not family or case.finding.at_optimum or not relation.has(*MODEL_NODES):
+    if not family or case.finding.at_optimum or not relation.has(n.Expectation) or relation.has(n.Let):
         return None
-    for name in (x.name for x in family.usual if not isinstance(x.domain, n.Array)):
-        if name in relation.free and name not in scope.usage.alone and len(scope.usage.numbered.get(name, ())) > 1:
+    bare = {x.text for side in case.link.chain.sides for x in walk(side) if not x.lower}
+    for name in (x.name for x in family.usual if not x.domain.has(n.Array, n.Simplex) and x.name not in bare):
+        if {name, family.theta.text} & relation.free and len(scope.usage.numbered.get(name, ())) > 1:
             return f"it is not clear which of your values of {root_name(name)} its law has"
     return None
 
