@@ -297,8 +297,109 @@ rr :: pareto :: For $t\ge x_m$, $P(X>t)=\int_t^\infty\frac{\alpha x_m^\alpha}{x^
 u :: gaussian-known-variance :: $\operatorname{Var}(X_{n+1}-\bar X)=\sigma^2\left(1+\frac1n\right)$
 """
 
+OWN_LETTERS = r"""
+dddr :: logistic-regression :: Write $\mu = \sigma(w^\top x+b)$, and recall $\sigma' = \sigma(1-\sigma)$. Let $r = y - \mu$. Then $\nabla_w \log p(y \mid x) = r x$.
+r :: multivariate-gaussian :: $$H(x) = \frac{1}{2}\log\det\Sigma + \frac{D}{2}(1 + \log 2\pi)$$
+w :: normal :: $$H(x) = \frac{1}{2}\log\sigma + \frac{1}{2}(1 + \log 2\pi)$$
+r :: normal :: $$H(x) = -E[\log p(x)]$$
+d :: bernoulli :: Let $H(x) = -x\log x - (1-x)\log(1-x)$.
+duu :: poisson :: With $t = \sum_i x_i$: likelihood $\propto \lambda^te^{-n\lambda}$, prior $\propto \lambda^{\alpha-1}e^{-\beta\lambda}$.
+rdr :: bernoulli :: $$p(x) = \pi^x(1-\pi)^{1-x}$$ Hence KL $= \pi\log\frac{\pi}{q} = \pi(\log\pi - \log q)$.
+ddrr :: logistic-regression :: With $\theta = w^Tx+b$ and $A(\theta) = \log(1+e^\theta)$, $p(y|x) = \exp(y\theta - A(\theta))$ and $A'(\theta) = \sigma(\theta)$.
+ddw :: poisson-regression :: With $\theta = w^Tx+b$ and $A(\theta) = e^\theta$, $\nabla_w \log p(y|x) = (y + A'(\theta))x$.
+ddrr :: x ~ Gamma(alpha, beta) :: Hold the shape fixed. This is a natural exponential family with $\theta=-\beta$ and $A(\theta)=-\alpha\log(-\theta)$. So $E[X] = A'(\theta) = -\alpha/\theta$.
+rr :: x ~ Geometric(p) :: With $f(k) = p(1-p)^k$, $\mathbb{E}[K] = \frac{1-p}{p}$.
+w :: x ~ Geometric(p) :: $\mathbb{E}[K] = \frac{p}{1-p}$.
+u :: x ~ Gamma(alpha, beta) :: With shape $\alpha$ and rate $\beta$, the moment generating function is $E(e^{tx})=(1-\beta t)^{-\alpha}$ for small $t$.
+drw :: - :: Let $\ell(\theta)=n\log\theta-\theta S$ with $S>0$, maximised at $\hat\theta=n/S$. The maximum value is $\ell(\hat\theta)=n\log(n/S)-1$.
+drr :: - :: Let $\ell(\theta)=n\log\theta-\theta S$ with $S>0$, maximised at $\hat\theta=n/S$. The maximum value is $\ell(\hat\theta)=n\log(n/S)-n$.
+du :: rbm :: With energy $E(v,h)=-a^\top v-b^\top h-v^\top Wh$ and binary units, $P(h_j=1\mid v)=\sigma(-b_j-\sum_iv_iW_{ij})$.
+du :: plain :: Let $\mu=\nabla A(\theta)$ be the mean parameter. The convex dual is $A^*(\mu)=\theta^\top\mu+A(\theta)$.
+uu :: - :: Let $X$ be $N(\mu,1)$ or $N(-\mu,1)$, each with probability $\frac12$. Then $E X=0$ and $\operatorname{Var}X=1+\mu^2$.
+r :: gaussian :: Under $q(x)=\mathcal N(m,s^2)$, $\mathbb E_q[e^x]=e^{m+s^2/2}$.
+r :: wishart :: For $X\sim W_p(V,n)$ and a fixed vector $a$, $E[a^\top Xa]=n\,a^\top Va$.
+dr :: binomial-regression :: With $m$ trials and $z=w^\top x+b$, $\log p(y\mid x)=\log\binom my+yz-m\log(1+e^z)$.
+rr :: poisson-regression :: The negative log-likelihood is $J(w) = e^{w^\top x+b} - y(w^\top x+b) + \log y!$, so $\nabla_w J = (e^{w^\top x+b} - y)x$.
+rr :: x ~ Bernoulli(mu) :: Let $\mu \sim \mathrm{Beta}(a,b)$. Setting the derivative to zero, $$\frac{\sum_i x_i+a-1}\mu-\frac{n-\sum_i x_i+b-1}{1-\mu}=0,$$ so $$\hat\mu_{MAP}=\frac{\sum_i x_i+a-1}{n+a+b-2}.$$
+wr :: x ~ Bernoulli(mu) :: Let $\mu \sim \mathrm{Beta}(a,b)$. Setting the derivative to zero, $$\frac{\sum_i x_i+a}\mu-\frac{n-\sum_i x_i+b-1}{1-\mu}=0,$$ so $$\hat\mu_{MAP}=\frac{\sum_i x_i+a-1}{n+a+b-2}.$$
+drr :: gaussian-mixture :: Let $r_{ik} = p(z_i = k \mid x_i, \theta^{old})$. Stationarity reads $\sum_ir_{ik}x_i=\mu_k\sum_ir_{ik}$, so $$\mu_k^{new}=\frac{\sum_ir_{ik}x_i}{\sum_ir_{ik}}.$$
+r :: x ~ Normal(mu, sigma^2) :: $$\mathrm{KL}(p_{\mu_1,\sigma_1} \| p_{\mu_2,\sigma_2}) = \log\frac{\sigma_2}{\sigma_1} + \frac{\sigma_1^2 + (\mu_1-\mu_2)^2}{2\sigma_2^2} - \frac{1}{2}$$
+w :: x ~ Normal(mu, sigma^2) :: $$\mathrm{KL}(p_{\mu_1,\sigma_1} \| p_{\mu_2,\sigma_2}) = \log\frac{\sigma_1}{\sigma_2} + \frac{\sigma_1^2 + (\mu_1-\mu_2)^2}{2\sigma_2^2} - \frac{1}{2}$$
+u :: x ~ Poisson(lambda); lambda ~ Gamma(a, b) :: $$E[\lambda \mid x_1, \dots, x_n] = \frac{a + \sum_{i=1}^n x_i}{b + n}$$
+du :: - :: In batch norm, $\mu=\frac1m\sum_{i=1}^mx_i$. Then $\frac{\partial(x_1-\mu)}{\partial x_1}=1$.
+u :: hidden-markov-model :: The HMM joint factorises as $p(x_{1:T},z_{1:T})=p(z_1)\prod_{t=2}^Tp(z_t\mid z_{t-1})\prod_{t=1}^Tp(x_t\mid z_t)$.
+rr :: binomial :: With $n$ trials, $E[X] = n\pi$ and $\mathrm{Var}(X) = n\pi(1-\pi)$.
+r :: bernoulli :: $\mathrm{Var}(X) = \theta(1-\theta)$
+w :: bernoulli :: $E[X] = 1-\theta$
+r :: gaussian-mixture :: $$\frac{\partial}{\partial\sigma_k}\log\mathcal N(x\mid\mu_k,\sigma_k^2) = -\frac1{\sigma_k} + \frac{(x-\mu_k)^2}{\sigma_k^3}$$
+u :: - :: $$\log\left(\prod_{i=1}^n x_i\right)^{1/n} = \left(\sum_{i=1}^n \log x_i\right)^{1/n}$$
+u :: logistic-regression :: $$p(y = 1 \mid x) = \sigma(w^T x)$$
+w :: bernoulli :: Let $X_1,\dots,X_n$ be independent Bernoulli($p$) variables with mean $\bar X$. Then $\operatorname{Var}(\bar X)=\frac{p(1-p)}{n^2}$.
+r :: binomial :: For $X\sim\mathrm{Bin}(n,p)$, $E\left(\frac Xn-p\right)^2=\frac{p(1-p)}n$.
+w :: binomial :: Let $X\sim\mathrm{Bin}(n,p)$. The Fisher information is $I(p)=\frac{1}{np(1-p)}$.
+r :: bernoulli :: $$p(x) = p^x(1-p)^{1-x}$$
+r :: x ~ Geometric(p) :: The pmf is $f(x) = p(1-p)^{x}$.
+ur :: x ~ Bernoulli(p) :: The score is $s=\frac Xp+\frac{1-X}{1-p}$, and $E[s^2] = \frac{1}{p(1-p)}$.
+dr :: x ~ Bernoulli(p) :: The score is $s=\frac Xp-\frac{1-X}{1-p}$, and $E[s^2] = \frac{1}{p(1-p)}$.
+dr :: x ~ Bernoulli(p) :: The score is $s=X-p$, and $E[s^2] = p(1-p)$.
+w :: bernoulli :: $$\log p(x) = x\log p + (1-x)\log(1+p)$$
+r :: bernoulli :: $$p(1) - p(0) = 2p - 1$$
+r :: bernoulli :: Write $p$ for the chance of a one. Then $\sum_x x\,p(x) = p$.
+rwrr :: x ~ Beta(alpha, beta) :: Natural parameters: $\eta_1 = \alpha-1$, $\eta_2 = 1-\beta$. Sufficient statistics: $T_1(x) = \ln x$, $T_2(x) = \ln(1-x)$.
+rrrr :: x ~ Gamma(alpha, beta) :: Natural parameters: $\eta_1 = -\beta$, $\eta_2 = \alpha-1$. Sufficient statistics: $T_1(x) = x$, $T_2(x) = \ln x$.
+dr :: x ~ Poisson(lambda) :: Let $\lambda\sim Gamma(a,b)$ and $s=\sum_{i=1}^n x_i$. $$p(\lambda\mid x)\propto\lambda^{a+s-1}e^{-(b+n)\lambda}$$
+dw :: x ~ Poisson(lambda) :: Let $\lambda\sim Gamma(a,b)$ and $s=\sum_{i=1}^n x_i$. $$p(\lambda\mid x)\propto\lambda^{a+s}e^{-(b+n)\lambda}$$
+rrr :: x ~ Poisson(lambda) :: Let $\lambda\sim Gamma(a,b)$. Likelihood: $\propto\lambda^{n\bar x}e^{-n\lambda}$. Prior $\propto\lambda^{a-1}e^{-b\lambda}$, so the posterior $\propto\lambda^{n\bar x+a-1}e^{-(n+b)\lambda}$.
+w :: x ~ Poisson(lambda) :: Let $\lambda\sim Gamma(a,b)$. Posterior $\propto\lambda^{n\bar x+a-1}e^{-(1+b)\lambda}$.
+du :: x ~ Bernoulli(p) :: Let $p\sim Beta(a,b)$. With $k=\sum_ix_i$ the likelihood is $p^k(1-p)^n$.
+d :: x ~ Bernoulli(p) :: Let $p\sim Beta(a,b)$. With $k=\sum_ix_i$ the likelihood is $p^k(1-p)^{n-k}$, where $k$ counts the ones.
+rr :: x ~ Normal(mu, sigma^2) :: $$\log\frac{p_1(x)}{p_2(x)} = \log\frac{\sigma_2}{\sigma_1} - \frac{(x-\mu_1)^2}{2\sigma_1^2} + \frac{(x-\mu_2)^2}{2\sigma_2^2}$$ Under $p_1$, $E[(x-\mu_2)^2] = \sigma_1^2 + (\mu_1-\mu_2)^2$.
+dr :: x ~ Poisson(lambda) :: Call the first rate $a=\lambda_1$. Then $E_a[X] = \lambda_1$.
+u :: - :: The expected information gain is symmetric: $H(\theta)-H(\theta\mid y)=H(y)-H(y\mid\theta)$.
+rr :: logarithmic-series :: Fisher's series has $\Pr(Y=y)\propto\theta^y/y$, so $\Pr(Y=2)/\Pr(Y=1)=\theta/2$.
+du :: softmax-regression :: With $\pi_k=\Pr(y=k\mid x)$ and distinct non-reference classes $j,k$, $\dfrac{\partial^2\log p(y\mid x)}{\partial b_j\,\partial b_k}=\pi_j\pi_k$.
+uu :: gaussian :: The information matrix for $(\mu,\sigma^2)$ is diagonal, with $I_{11}=1/\sigma^2$ and $I_{22}=2/\sigma^4$.
+w :: x ~ Bernoulli(p) :: The information is $I(p) = \{p(1-p)\}^{-2}$.
+u :: x ~ Normal(mu, sigma^2) :: Let $Z$ be standard normal, with density $\phi$. Then $\phi'(z)=-z\phi(z)$.
+rw :: gaussian-known-variance :: With $\sigma$ known, the score of a sample is $\frac{d\ell}{d\mu}=\frac{1}{\sigma^2}\sum_{i=1}^n(x_i-\mu)=\frac{\bar x-\mu}{\sigma^2}$.
+ddu :: - :: Let $E(w)=\frac\lambda2(w-w^\star)^2$ and $w'=w-\eta E'(w)$. Then $w'-w^\star=(1+\eta\lambda)(w-w^\star)$.
+u :: - :: For random vectors $\mathbf x$ and $\mathbf y$, $\operatorname{cov}[\mathbf x+\mathbf y]=\operatorname{cov}[\mathbf x]+\operatorname{cov}[\mathbf y]+2\operatorname{cov}[\mathbf x,\mathbf y]$.
+du :: dirichlet :: If all $\alpha_k>1$ and $\alpha_0=\sum_k\alpha_k$, the mode is at $x_k^\star=\frac{\alpha_k-1}{\alpha_0-1}$.
+dru :: - :: Let $L=\sum_{k=1}^KN_k\ln\pi_k+\lambda\left(\sum_{k=1}^K\pi_k-1\right)$. Setting $\partial L/\partial\pi_k=0$ gives $\pi_k=N_k/\lambda$.
+r :: linear-regression :: $$\ell(\beta,\sigma^2) = -\frac n2\log(2\pi\sigma^2) - \frac{1}{2\sigma^2}(y-X\beta)^\top(y-X\beta).$$
+rdr :: poisson-regression :: One observation contributes $\ell_i = y_iz_i - e^{z_i} - \log(y_i!)$, where $z_i = w^\top x_i+b$. $$\nabla_w^2\ell = -\sum_{i=1}^n\exp(w^\top x_i+b)\,x_ix_i^\top.$$
+dr :: plain :: $M(\theta) = E_{\theta_1}[\log p_\theta(X)]$ and $\mathrm{KL}(p_{\theta_1}\|p_{\theta_2}) = M(\theta_1) - M(\theta_2)$
+r :: hidden :: $$\frac{\partial\log p(x)}{\partial\theta_j} = \sum_u\frac{p(x,u)}{p(x)}T_j(x,u) - E[T_j(x,u)]$$
+u :: x ~ Normal(mu, sigma^2) :: Let $q$ be the density of $N(m,s^2)$. Then $$\log q(x) = -\frac12\log(2\pi s^2) - \frac{(x-m)^2}{2s^2}.$$
+ddr :: x ~ Normal(mu, sigma^2) :: Let $Z = (X-\mu)/\sigma$. Its entropy is $$H(Z) = \tfrac12\log(2\pi) + \tfrac12E[Z^2] = \tfrac12\log(2\pi e).$$
+dr :: poisson :: The Stein–Chen identity with $f(x)=x^2$ reads $\mathbb E[x f(x)]=\lambda\,\mathbb E[f(x+1)]$.
+u :: plain :: $\partial_i\partial_jZ/Z=\operatorname{Cov}(T_i,T_j)$
+r :: plain :: $\partial_i\partial_jZ/Z=E[T_iT_j]$
+w :: exponential :: With $\gamma$ the Euler–Mascheroni constant, $\mathbb E[\log x]=\gamma-\log\lambda$.
+r :: exponential :: With $\gamma$ the Euler–Mascheroni constant, $\mathbb E[\log x]=-\gamma-\log\lambda$.
+dw :: - :: Define $g(t) = (t+1)^2$. Equivalently, $g(t) = t^2 + t + 1$.
+u :: - :: Let $E_1,E_2$ be independent standard exponentials and $a,b>0$. Then $P(E_1/a<E_2/b)=\frac{a}{a+b}$.
+ddr :: x ~ Poisson(lambda) :: Let $\lambda \sim Gamma(a,b)$. It has shape $a' = a+n\bar x$ and rate $b' = b+n$. Then $E[\lambda\mid x] = a'/b'$.
+dr :: x ~ Poisson(lambda) :: Let $\lambda \sim Gamma(a,b)$ and $t = \sum_i x_i$. $$p(\lambda\mid t)\propto\lambda^{a+t-1}e^{-(b+n)\lambda}$$
+rr :: logistic-regression :: If $y=0$, $\log p(y\mid x) = -\log(1+e^{w^Tx+b})$.¶- If $y=1$, $\log p(y\mid x) = -\log(1+e^{-w^Tx-b})$.
+w :: ising-chain :: $e^{J(S-1)} = e^{JS} e^{J}$
+dd :: poisson-regression :: Let $m_i=e^{b+w^Tx_i}$. Then $L = \prod_{i=1}^n e^{-m_i}m_i^{y_i}/y_i!$.
+rr :: x ~ Binomial(n, q) :: $\ell(q) = \log\binom nx+x\log q+(n-x)\log(1-q)$, so $$\ell'(q) = \frac xq-\frac{n-x}{1-q}.$$
+du :: x ~ Gamma(alpha, beta) :: Let $Y = \log X$. The cumulant generating function is $K(t) = \log\Gamma(\alpha+t) - \log\Gamma(\alpha) - t\log\beta$.
+u :: x ~ Normal(mu, sigma^2) :: Call the first density $f$ and the standard normal density $g$. $$D_{KL}(f\|g) = \int f(x)\ln\frac{f(x)}{g(x)}\,dx$$
+rw :: bernoulli :: $\ell'=\frac x\mu-\frac{1-x}{1-\mu}$, so $\ell''=\frac x{\mu^2}+\frac{1-x}{(1-\mu)^2}$.
+rr :: bernoulli :: $\ell'(\mu)=\frac x\mu-\frac{1-x}{1-\mu}$, so $\ell''(\mu)=-\frac x{\mu^2}-\frac{1-x}{(1-\mu)^2}$.
+ddr :: autoregression :: Let $c = (x_1, \dots, x_{S-1})^\top$ and $a=(x_2,\dots,x_S)^\top$. $$c^\top a = \sum_{t=2}^S x_{t-1}x_t$$
+ddr :: - :: Let $c = (a, b)^\top$ and $d = (1, 2)^\top$. $$c^\top d = a + 2b$$
+ur :: - :: The log-posterior is $f(\lambda)=(a-1+S)\log\lambda-(b+N)\lambda$ with $a>1$ and $S,b,N>0$. The MAP estimate is $\hat\lambda=\frac{a+S-1}{b+N}$.
+u :: x ~ Normal(mu, sigma2) :: The means are $\mu_0$ and $\mu_1$. Under the second, $E[x] = \mu_1$.
+drw :: - :: Let $X$ have density $f(x)=e^{-(x-\theta)}$ for $x>\theta$. Then $EX=\theta+1$ and $EX^2=\theta^2+2\theta+1$.
+"""
 
-@pytest.mark.parametrize(("expected", "model", "text"), table(TYPING) + table(FOLLOWING) + table(MEANINGS))
+
+@pytest.mark.parametrize(
+    ("expected", "model", "text"), [row for x in (TYPING, FOLLOWING, MEANINGS, OWN_LETTERS) for row in table(x)]
+)
 def test_a_habit_is_read_as_it_is_meant(expected, model, text):
     steps = symexp.check(text.replace("¶", "\n"), model=None if model == "-" else model).steps
     assert "".join("d" if x.is_definition else x.verdict[0] for x in steps) == expected
