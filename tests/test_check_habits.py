@@ -298,6 +298,8 @@ u :: gaussian-known-variance :: $\operatorname{Var}(X_{n+1}-\bar X)=\sigma^2\lef
 """
 
 OWN_LETTERS = r"""
+w :: rbm :: $$p(u_j = 1 \mid v) = \sigma\left(\sum_i v_i W_{ij}\right)$$
+u :: logistic-regression :: $$p(y = 1 \mid x) = \frac{1}{1 + e^{-w^\top x}}$$
 dddr :: logistic-regression :: Write $\mu = \sigma(w^\top x+b)$, and recall $\sigma' = \sigma(1-\sigma)$. Let $r = y - \mu$. Then $\nabla_w \log p(y \mid x) = r x$.
 r :: multivariate-gaussian :: $$H(x) = \frac{1}{2}\log\det\Sigma + \frac{D}{2}(1 + \log 2\pi)$$
 w :: normal :: $$H(x) = \frac{1}{2}\log\sigma + \frac{1}{2}(1 + \log 2\pi)$$

@@ -139,9 +139,12 @@ def which_member(case: Case) -> str | None:
 
 
 def unwritten_parameter(case: Case) -> str | None:
-    """A page that never writes the model's intercept, or its centre, may be about the member in which that is 0."""
+    """A page that never writes the model's intercept, or its centre, may be about the member in which that is 0.
+
+    With hidden variables, to leave out a bias or a component's normaliser is the usual slip.
+    """
     family, scope, relation = case.judge.model, case.link.scope, case.statement.relation
-    if not family or case.finding.at_optimum or not relation.has(*MODEL_NODES):
+    if not family or family.hidden or case.finding.at_optimum or not relation.has(*MODEL_NODES):
         return None
     written = scope.usage.letters | set(scope.aliases.values())
     names = [x.name for x in family.usual or family.parameters] + [*family.constants]
